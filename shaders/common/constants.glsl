@@ -1,0 +1,56 @@
+// Constants that Rust uses too: build.rs translates each `const` line.
+#ifndef CONSTANTS
+#define CONSTANTS
+
+// A tile is 256 texels a side, which is a whole number of sparse blocks. The border serves filtering at every mip,
+// subdivision, and the error measure.
+const int TILE_TEXELS = 256;
+const int TILE_BORDER = 8;
+const int TILE_CELLS = TILE_TEXELS - 2 * TILE_BORDER;
+const int TILE_PATCHES = 8;
+const int GROUND_MIPS = 4;
+
+// Which side of a quadrant meets a neighbour of another level: two bits a side, in the order of gl_TessLevelOuter.
+const int NEIGHBOUR_FINER = 1;
+const int NEIGHBOUR_COARSER = 2;
+
+const int MATERIAL_COUNT = 4;
+const int MATERIAL_TEXELS = 512;
+// Every material's period divides this.
+const float MATERIAL_PERIOD_M = 384.0;
+
+const int CASCADE_COUNT = 4;
+const int CASCADE_TEXELS = 2048;
+const int SWEEP_WINDOWS = 4;
+const int SWEEP_TEXELS = 1280;
+
+// Compute shaders that fill an image use square groups of this side; the sweep uses its square in a row.
+const int GROUP_SIDE = 8;
+
+const int SHOW_LIT = 0;
+const int SHOW_MAP = 1;
+const int SHOW_SHADOW = 2;
+const int SHOW_WIREFRAME = 3;
+const int SHOW_LOD = 4;
+const int SHOW_CASCADES = 5;
+const int SHOW_NORMALS = 6;
+const int SHOW_OVERDRAW = 7;
+
+// Descriptor bindings. A resource has the same number in every shader.
+const int SLOT_VIEW = 0;
+const int SLOT_LIGHT = 1;
+const int SLOT_TERRAIN = 2;
+const int SLOT_QUADRANTS = 3;
+const int SLOT_HEIGHTS = 4;
+const int SLOT_MEASURES = 5;
+const int SLOT_GROUND = 6;
+const int SLOT_MATERIALS = 7;
+const int SLOT_SHADOWS = 8;
+const int SLOT_CASCADES = 9;
+const int SLOT_SWEEP = 10;
+const int SLOT_JOBS = 11;
+const int SLOT_SOURCE = 12;
+// The first of as many as a pass writes.
+const int SLOT_TARGET = 13;
+
+#endif

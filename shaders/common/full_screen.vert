@@ -1,0 +1,6 @@
+#version 460
+// One triangle over the whole target, at the far plane.
+
+void main() {
+    gl_Position = vec4((gl_VertexIndex & 1) * 4 - 1, (gl_VertexIndex & 2) * 2 - 1, 0, 1);
+}

@@ -1,0 +1,76 @@
+#version 460
+#include "common/light.glsl"
+#include "common/view.glsl"
+#include "shadows/sunlit.glsl"
+#include "terrain/ground.glsl"
+
+layout(constant_id = 0) const int SHOW = SHOW_LIT;
+layout(binding = SLOT_GROUND) uniform sampler2DArray baked;
+
+layout(location = 0) in vec3 position;
+layout(location = 1) in vec2 cells;
+layout(location = 2) flat in ivec2 rise_and_slot;
+layout(location = 0) out vec4 colour;
+
+// The finest detail to show at this distance, in texels of this tile. It has reached the parent's just where the
+// tile gives way to it, and it is the same length whichever tile is asked, so a change of level does not show.
+float least_detail(float footprint) {
+    float texel_m = max(terrain.finest_spacing_m.x, terrain.finest_spacing_m.y) * float(1 << rise_and_slot.x);
+    int octave;
+    float within = frexp(view.texel_px * footprint / texel_m, octave);
+    return ldexp(1 + smoothstep(0.8, 1, within), octave - 1);
+}
+
+vec2 at_least(vec2 gradient, float least) {
+    return gradient * max(1, least * inversesqrt(dot(gradient, gradient) + 1e-20)) / TILE_TEXELS;
+}
+
+Ground fetch_ground(float footprint) {
+    float least = least_detail(footprint);
+    // Beside a sliver, `cells` runs off towards infinity, and Mesa 22's filter would visit every texel on the way.
+    vec3 uv = vec3(clamp((cells + TILE_BORDER) / TILE_TEXELS, 0, 1), rise_and_slot.y);
+    vec4 texel = textureGrad(baked, uv, at_least(dFdx(cells), least), at_least(dFdy(cells), least)) - 0.5;
+    vec2 tilt = 2 * texel.rg;
+    vec3 normal = vec3(tilt.x, sqrt(max(1 - dot(tilt, tilt), 1e-4)), tilt.y);
+    return Ground(normal, texel.b, texel.a, position.y - terrain.anchor_m.y);
+}
+
+vec3 hue(float turns) {
+    return 0.55 + 0.45 * cos(6.2832 * (turns - vec3(0, 1, 2) / 3));
+}
+
+void main() {
+    float distance_m = length(position), footprint = footprint_m(distance_m);
+    Ground ground = fetch_ground(footprint);
+    Spot spot = Spot(position + terrain.eye_in_materials_m, dFdx(position), dFdy(position), footprint);
+    Look look = terrain.has_materials ? ground_materials(ground, spot) : ground_palette(ground);
+    vec3 normal = normalize(ground.normal + look.bump - ground.normal * dot(ground.normal, look.bump));
+    float sunlit = sun_visibility(position, ground.normal, distance_m, footprint);
+    float relief = 0.45 + 0.55 * max(dot(ground.normal, light.to_sun), 0);
+
+    colour.a = 1;
+    if (SHOW == SHOW_LIT) {
+        // Bumps cannot catch a sun that the slope itself has turned away from.
+        sunlit *= smoothstep(-0.08, 0.08, dot(ground.normal, light.to_sun));
+        float openness = clamp(0.92 - 1.1 * ground.hollowness, 0.35, 1);
+        colour.rgb = through_haze(shade(look.albedo, normal, openness, sunlit), position, distance_m);
+    } else if (SHOW == SHOW_MAP) {
+        colour.rgb = vec3((height_at(rise_and_slot.y, cells) - terrain.low_m) / max(terrain.high_m - terrain.low_m, 1e-6));
+    } else if (SHOW == SHOW_SHADOW) {
+        colour.rgb = vec3(sunlit);
+    } else if (SHOW == SHOW_WIREFRAME) {
+        colour = vec4(0, 0, 0, 0.6);
+    } else if (SHOW == SHOW_LOD) {
+        ivec2 patch_at = ivec2(cells) / PATCH_CELLS;
+        colour.rgb = hue(0.17 * (rise_and_slot.x + terrain.finest_level)) * relief * (1 - 0.12 * ((patch_at.x + patch_at.y) & 1));
+    } else if (SHOW == SHOW_CASCADES) {
+        float cascade = cascade_at(distance_m);
+        vec3 tint = mix(hue(0.25 * cascade), vec3(0.8), max(cascade - (CASCADE_COUNT - 1), 0));
+        colour.rgb = tint * relief * (0.45 + 0.55 * sunlit);
+    } else if (SHOW == SHOW_NORMALS) {
+        colour.rgb = 0.5 + 0.5 * normal;
+    } else {
+        // Added up for each fragment that is shaded: red for one, through yellow, to white for eight.
+        colour.rgb = vec3(0.5, 0.25, 0.125);
+    }
+}

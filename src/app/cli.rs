@@ -1,0 +1,225 @@
+//! The command line.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use glam::{DVec2, DVec3, UVec2};
+
+use super::values;
+use super::window::CameraMode;
+use crate::gpu::{MemoryStrategy, PresentMode};
+use crate::graph::RecordStrategy;
+use crate::render::{GroundStyle, Quality, Show};
+use crate::world::Sun;
+
+/// A Vulkan renderer for outdoor worlds. With no command, it opens INPUT in a window.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub view: ViewArgs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Open a window. With no display, write timberline.png
+    View(ViewArgs),
+    /// Write one picture, or with --path a numbered sequence
+    Render(RenderArgs),
+    /// Time a camera path under one or many strategies
+    Bench(BenchArgs),
+    /// Say what a heightmap holds. Needs no GPU
+    Info(InfoArgs),
+    /// List the Vulkan devices, what each supports, and why any is unusable
+    Devices {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+/// What describes the world. Each option is also a key of the scene file.
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Scene")]
+pub struct SceneOptions {
+    /// Metres between samples, or EASTxSOUTH if they differ [default: from the file, else 1]
+    #[arg(long, value_name = "M", value_parser = values::spacing)]
+    pub spacing: Option<DVec2>,
+    /// The heights of black and white. Real elevations are stretched to fit it [default: 0 to 15% of the map's width]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = values::height_range, allow_hyphen_values = true)]
+    pub height_range: Option<[f64; 2]>,
+    /// Roughness added between samples; 0 is exactly the data [default: 0 for real elevations, else 5% of the spacing]
+    #[arg(long, value_name = "M", value_parser = values::displacement, allow_negative_numbers = true)]
+    pub displacement: Option<f64>,
+    /// Which built-in world to generate when there is no heightmap [default: 5]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// How the ground is coloured [default: materials]
+    #[arg(long, value_name = "STYLE", ignore_case = true)]
+    pub ground: Option<GroundStyle>,
+    /// In degrees, the azimuth clockwise from north [default: 240,22]
+    #[arg(long, value_name = "AZIMUTH,ELEVATION", value_parser = values::sun, allow_hyphen_values = true)]
+    pub sun: Option<Sun>,
+    /// Turn the sun about +Y by this much each frame
+    #[arg(long, value_name = "DEGREES", value_parser = values::angle, allow_negative_numbers = true)]
+    pub sun_step: Option<f64>,
+    /// The camera's position: X east, Y up, Z south [default: a good view is found]
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::position, allow_hyphen_values = true)]
+    pub eye: Option<DVec3>,
+    /// The point that the camera faces
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::position, allow_hyphen_values = true)]
+    pub look_at: Option<DVec3>,
+    /// The vertical field of view [default: 50]
+    #[arg(long, value_name = "DEGREES", value_parser = values::fov)]
+    pub fov: Option<f64>,
+    /// A table of x,y,z,target_x,target_y,target_z: one pose a frame
+    #[arg(long, value_name = "FILE.csv", conflicts_with_all = ["eye", "look_at"])]
+    pub path: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum AntiAliasing {
+    #[default]
+    Off,
+}
+
+/// What `view`, `render` and `bench` share.
+#[derive(Args)]
+pub struct Common {
+    /// A heightmap (.png, .tif, .hgt) or a scene (.toml) [default: the built-in mountains]
+    pub input: Option<PathBuf>,
+    #[command(flatten)]
+    pub scene: SceneOptions,
+    /// In pixels [default: 1920x1080, and 1280x720 for a window]
+    #[arg(long, value_name = "WxH", value_parser = values::size, help_heading = "Picture")]
+    pub size: Option<UVec2>,
+    /// Anti-aliasing
+    #[arg(long, value_name = "MODE", value_enum, default_value_t, help_heading = "Picture")]
+    pub aa: AntiAliasing,
+    /// What to draw
+    #[arg(long, value_name = "VIEW", value_enum, default_value_t, help_heading = "Picture")]
+    pub show: Show,
+    /// No level of detail and no cached shadows: slow and right
+    #[arg(long, help_heading = "Picture")]
+    pub reference: bool,
+    /// Part of a name, or an index from `timberline devices` [default: the most capable]
+    #[arg(long, value_name = "NAME|INDEX", help_heading = "Device")]
+    pub device: Option<String>,
+    /// How many frames the CPU may have submitted before it waits for the GPU
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..=3), help_heading = "Device")]
+    pub frames_in_flight: u8,
+    /// Turn on core and synchronization validation, and fail on any message
+    #[arg(long, help_heading = "Device")]
+    pub validate: bool,
+}
+
+impl Common {
+    pub fn picture_size(&self) -> UVec2 {
+        self.size.unwrap_or(UVec2::new(1920, 1080))
+    }
+
+    pub fn quality(&self) -> Quality {
+        if self.reference { Quality::Reference } else { Quality::Standard }
+    }
+}
+
+#[derive(Args, Clone, Copy)]
+#[command(next_help_heading = "Strategy")]
+pub struct StrategyArgs {
+    /// How device memory is allocated
+    #[arg(long, value_enum, default_value_t)]
+    pub memory: MemoryStrategy,
+    /// How command buffers are recorded
+    #[arg(long, value_enum, default_value_t)]
+    pub record: RecordStrategy,
+    /// Workers for parallel recording [default: one for each core, at most 8]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
+    pub threads: Option<u8>,
+}
+
+#[derive(Args)]
+pub struct ViewArgs {
+    /// The camera to start with
+    #[arg(long, value_name = "MODE", value_enum, default_value_t)]
+    pub camera: CameraMode,
+    /// When finished frames are shown
+    #[arg(long, value_name = "MODE", value_enum, default_value_t)]
+    pub present: PresentMode,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub strategy: StrategyArgs,
+}
+
+#[derive(Args, Default)]
+pub struct Outputs {
+    /// With --path, each file that is written gets the pose's number: OUT_0000.png
+    #[arg(short, long, value_name = "OUT.png", value_parser = values::png_file)]
+    pub output: PathBuf,
+    /// Also write the distance along each pixel's ray as a float32 TIFF, infinite for sky
+    #[arg(long, value_name = "FILE.tif")]
+    pub depth: Option<PathBuf>,
+    /// Also write the time, triangles and fragments of each pass
+    #[arg(long, value_name = "FILE.json")]
+    pub stats: Option<PathBuf>,
+    /// Only the path's poses from A up to but not including B, counted from 0
+    #[arg(long, value_name = "A..B", value_parser = values::frame_range)]
+    pub frames: Option<Range<usize>>,
+}
+
+#[derive(Args)]
+pub struct RenderArgs {
+    #[command(flatten)]
+    pub outputs: Outputs,
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub strategy: StrategyArgs,
+}
+
+#[derive(Args)]
+pub struct BenchArgs {
+    /// Frames to draw, spread evenly over the path [default: one for each pose]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    pub frames: Option<u32>,
+    /// How often to run each combination, taking turns
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u32).range(1..=1000))]
+    pub repeats: u32,
+    /// Also write the results as JSON
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    /// Save a pose exactly as the first timed run drew it. May be repeated
+    #[arg(long, value_name = "POSE:FILE.png", value_parser = values::shot)]
+    pub shot: Vec<(usize, PathBuf)>,
+    /// Memory strategies, with commas between them
+    #[arg(long, value_delimiter = ',', default_value = "placed", help_heading = "Strategy")]
+    pub memory: Vec<MemoryStrategy>,
+    /// Recording strategies, with commas between them
+    #[arg(long, value_delimiter = ',', default_value = "serial", help_heading = "Strategy")]
+    pub record: Vec<RecordStrategy>,
+    /// Numbers of workers for parallel recording, with commas between them [default: one for each core, at most 8]
+    #[arg(long, value_name = "N", value_delimiter = ',', value_parser = value_parser!(u8).range(1..=64), help_heading = "Strategy")]
+    pub threads: Vec<u8>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct InfoArgs {
+    /// A heightmap, or a scene that names one
+    pub file: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Also print this sample. May be repeated
+    #[arg(long, value_name = "COL,ROW", value_parser = values::sample)]
+    pub probe: Vec<UVec2>,
+}
+
+/// The name under which the command line knows a value.
+pub fn name_of(value: &impl ValueEnum) -> String {
+    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+}

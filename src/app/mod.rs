@@ -1,0 +1,53 @@
+//! The program: its command line, and a module for each command.
+
+mod bench;
+mod cli;
+mod devices;
+mod gpu;
+mod info;
+mod render;
+mod scene;
+mod scene_file;
+mod values;
+mod window;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use cli::{Cli, Command};
+
+/// Exits with 0 on success, 2 for a wrong command line and 1 for any other failure.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = match cli.command.unwrap_or(Command::View(cli.view)) {
+        Command::View(args) => window::run(&args),
+        Command::Render(args) => render::run(&args),
+        Command::Bench(args) => bench::run(&args),
+        Command::Info(args) => info::run(&args),
+        Command::Devices { json } => devices::run(json),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    // File names and file contents are quoted in messages, and must not be able to drive the terminal.
+    let printable = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+    eprintln!("error: {}", format!("{error:#}").chars().map(printable).collect::<String>());
+    ExitCode::FAILURE
+}
+
+/// Prints a result. A reader that has left, as `head` does, is no error.
+fn print(text: &str) -> Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// On standard error, when that is a terminal.
+fn progress_bar(frames: usize) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left").expect("the template is valid");
+    if frames > 1 { ProgressBar::new(frames as u64).with_style(style) } else { ProgressBar::hidden() }
+}

@@ -1,0 +1,127 @@
+//! From an input file and options to a world, and the shots to take of it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use glam::{DVec3, UVec2};
+
+use super::cli::{Common, SceneOptions};
+use super::scene_file::SceneFile;
+use crate::formats::{self, Heightmap};
+use crate::render::{GroundStyle, Shot, Show};
+use crate::world::{Camera, Scale, Sun, World};
+
+const DEFAULT_SEED: u64 = 5;
+const DEFAULT_FOV_DEGREES: f64 = 50.0;
+
+/// An eye and its target.
+pub type Pose = (DVec3, DVec3);
+
+pub struct Scene {
+    pub name: String,
+    pub world: Arc<World>,
+    /// At least one.
+    pub poses: Vec<Pose>,
+    pub options: SceneOptions,
+    show: Show,
+    /// The files that were read, which no output may replace.
+    sources: Vec<PathBuf>,
+}
+
+impl Scene {
+    pub fn load(args: &Common) -> Result<Self> {
+        let file = args.input.as_deref().map(SceneFile::of).transpose()?.unwrap_or_default();
+        let options = merged(args.scene.clone(), file.options);
+        let path = options.path.as_deref().map(formats::read_camera_path).transpose()?;
+        let scale = Scale {
+            spacing_m: options.spacing,
+            height_range_m: options.height_range,
+            displacement_m: options.displacement,
+        };
+        let world = match &file.heightmap {
+            Some(file) => {
+                World::from_heightmap(Heightmap::read(file)?, &scale).with_context(|| file.display().to_string())?
+            }
+            None => World::built_in(options.seed.unwrap_or(DEFAULT_SEED), &scale)?,
+        };
+        let poses = match path {
+            Some(rows) => rows.iter().map(|row| (DVec3::from_slice(row), DVec3::from_slice(&row[3..]))).collect(),
+            None => vec![single_pose(&world, &options)?],
+        };
+        let name = args
+            .input
+            .as_deref()
+            .and_then(Path::file_name)
+            .map_or("mountains".into(), |name| name.to_string_lossy().into());
+        let sources =
+            [&args.input, &file.heightmap, &options.path].into_iter().flatten().flat_map(fs::canonicalize).collect();
+        Ok(Self { name, world: Arc::new(world), poses, options, show: args.show, sources })
+    }
+
+    pub fn shot(&self, number: usize, size: UVec2) -> Shot {
+        let (eye, target) = self.poses[number % self.poses.len()];
+        let camera = match self.show {
+            Show::Map => Camera::map(&self.world.heights.bounds(), size),
+            _ => Camera::looking_at(eye, target, self.fov_degrees()),
+        };
+        let sun = self.sun().turned(self.options.sun_step.unwrap_or(0.0) * number as f64);
+        Shot { camera, sun, show: self.show, ground: self.ground() }
+    }
+
+    pub fn fov_degrees(&self) -> f64 {
+        self.options.fov.unwrap_or(DEFAULT_FOV_DEGREES)
+    }
+
+    pub fn sun(&self) -> Sun {
+        self.options.sun.unwrap_or_default()
+    }
+
+    pub fn ground(&self) -> GroundStyle {
+        self.options.ground.unwrap_or_default()
+    }
+
+    /// Fails now, and not after the work, if `output` cannot be written or would destroy an input.
+    pub fn check_output(&self, output: &Path) -> Result<()> {
+        let (name, folder) = (output.display(), output.parent().filter(|folder| !folder.as_os_str().is_empty()));
+        ensure!(folder.is_none_or(Path::is_dir), "{name}: its folder does not exist; create it first");
+        let is_source = fs::canonicalize(output).is_ok_and(|output| self.sources.contains(&output));
+        ensure!(!is_source, "{name}: this is one of the inputs, and would be overwritten; choose another name");
+        Ok(())
+    }
+}
+
+fn single_pose(world: &World, options: &SceneOptions) -> Result<Pose> {
+    let (eye, target) = match (options.eye, options.look_at) {
+        (Some(eye), Some(target)) => (eye, target),
+        (Some(eye), None) => {
+            let middle = world.heights.bounds().centre();
+            (eye, middle.with_y(world.heights.ground_under(middle)))
+        }
+        (None, target) => {
+            let (eye, found) = world.best_view();
+            (eye, target.unwrap_or(found))
+        }
+    };
+    ensure!(eye != target, "the camera is at the point that it should face; give a --look-at away from the --eye");
+    Ok((eye, target))
+}
+
+/// The command line wins.
+fn merged(typed: SceneOptions, file: SceneOptions) -> SceneOptions {
+    let has_own_pose = typed.eye.or(typed.look_at).is_some();
+    SceneOptions {
+        spacing: typed.spacing.or(file.spacing),
+        height_range: typed.height_range.or(file.height_range),
+        displacement: typed.displacement.or(file.displacement),
+        seed: typed.seed.or(file.seed),
+        ground: typed.ground.or(file.ground),
+        sun: typed.sun.or(file.sun),
+        sun_step: typed.sun_step.or(file.sun_step),
+        eye: typed.eye.or(file.eye),
+        look_at: typed.look_at.or(file.look_at),
+        fov: typed.fov.or(file.fov),
+        path: typed.path.or(file.path.filter(|_| !has_own_pose)),
+    }
+}

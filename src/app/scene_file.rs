@@ -1,0 +1,125 @@
+//! Scene files: TOML with a `heightmap` key, and a key for each scene option. The values go through the command line's
+//! own parser, so an option is defined once and means the same in both places.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::{CommandFactory, Parser};
+use toml::{Spanned, Value};
+
+use super::cli::SceneOptions;
+use crate::formats;
+
+const MAX_BYTES: u64 = 1 << 20;
+
+#[derive(Parser, Default)]
+#[command(no_binary_name = true, disable_help_flag = true)]
+pub struct SceneFile {
+    #[arg(long)]
+    pub heightmap: Option<PathBuf>,
+    #[command(flatten)]
+    pub options: SceneOptions,
+}
+
+impl SceneFile {
+    /// A scene file as it is, or for any other `input` a scene of just that heightmap.
+    pub fn of(input: &Path) -> Result<Self> {
+        if !input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+            return Ok(Self { heightmap: Some(input.to_owned()), ..Self::default() });
+        }
+        let mut scene =
+            Self::parse(&formats::read_text(input, MAX_BYTES)?).with_context(|| input.display().to_string())?;
+        // Files are named from where the scene lies, so that it opens from anywhere.
+        for file in [&mut scene.heightmap, &mut scene.options.path].into_iter().flatten() {
+            *file = input.with_file_name("").join(&file);
+        }
+        Ok(scene)
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let line_at = |offset: usize| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        let table: BTreeMap<Spanned<String>, Value> = toml::from_str(text).map_err(|error| {
+            anyhow!(
+                "line {}: {}; a scene is TOML, with lines like spacing = 2",
+                line_at(error.span().map_or(0, |s| s.start)),
+                error.message().trim()
+            )
+        })?;
+        ensure!(!table.is_empty(), "the scene is empty; add a line like heightmap = \"map.png\"");
+
+        let keys = Vec::from_iter(Self::command().get_arguments().filter_map(|arg| arg.get_long().map(str::to_owned)));
+        let mut words: Vec<String> = Vec::new();
+        for (key, value) in &table {
+            let (line, name) = (line_at(key.span().start), key.get_ref().to_lowercase().replace('_', "-"));
+            ensure!(
+                keys.contains(&name),
+                "line {line}: there is no key {:?}; the keys are {}",
+                key.get_ref(),
+                keys.join(", ")
+            );
+            words.push(format!("--{name}={}", word(value).with_context(|| format!("line {line}: {name}"))?));
+            // Adding one key at a time shows which line is at fault.
+            Self::try_parse_from(&words).map_err(|error| anyhow!("line {line}: {name}: {}", reason(&error)))?;
+        }
+        Ok(Self::try_parse_from(&words)?)
+    }
+}
+
+/// The value as it would be typed on the command line.
+fn word(value: &Value) -> Result<String> {
+    Ok(match value {
+        Value::String(text) => text.clone(),
+        Value::Integer(number) => number.to_string(),
+        Value::Float(number) => number.to_string(),
+        Value::Array(items) if !items.iter().any(Value::is_array) => {
+            items.iter().map(word).collect::<Result<Vec<_>>>()?.join(",")
+        }
+        other => bail!("expected a number, a list of numbers or a quoted text, not this {}", other.type_str()),
+    })
+}
+
+/// Clap's message, without its advice about the command line.
+fn reason(error: &clap::Error) -> String {
+    let message = error.to_string();
+    let first_paragraph = message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    error.source().map_or_else(|| first_paragraph.split_whitespace().collect::<Vec<_>>().join(" "), ToString::to_string)
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::DVec3;
+
+    use super::*;
+
+    #[test]
+    fn keys_take_any_case_and_values_either_form() {
+        for text in
+            ["look-at = [1, -2.5, 3]\nground = 'palette'", "Look_At = '1, -2.5, 3'\r\n\r\nGROUND = 'Palette' # plain"]
+        {
+            let options = SceneFile::parse(text).unwrap().options;
+            assert_eq!(options.look_at, Some(DVec3::new(1.0, -2.5, 3.0)));
+            assert_eq!(options.ground, Some(crate::render::GroundStyle::Palette));
+        }
+    }
+
+    #[test]
+    fn a_mistake_is_named_with_its_line() {
+        for (text, expected) in [
+            ("fov = 40\nspaceing = 2", "line 2: there is no key \"spaceing\"; the keys are heightmap, spacing,"),
+            ("\n\nspacing = -1", "line 3: spacing: -1 is not from 0.001 to"),
+            ("spacing = '1,5'", "line 1: spacing: \"1,5\" is not a number"),
+            ("sun = [10]", "line 1: sun: expected 2 numbers"),
+            ("fov = nan", "line 1: fov: NaN is not from"),
+            ("eye = true", "line 1: eye: expected a number"),
+            ("ground = 'lava'", "line 1: ground: invalid value 'lava'"),
+            ("FOV = 1\nfov = 2", "line 2: fov: the argument"),
+            ("fov = 40\nsun = 10,20", "line 2: "),
+            ("# nothing", "the scene is empty"),
+        ] {
+            let message = format!("{:#}", SceneFile::parse(text).err().unwrap());
+            assert!(message.starts_with(expected), "{message}");
+        }
+    }
+}

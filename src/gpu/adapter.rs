@@ -1,0 +1,218 @@
+//! Physical devices: what each can do, and which to use.
+
+use std::ffi::CStr;
+
+use anyhow::{Context, Result, bail};
+use ash::{khr, vk};
+use serde::Serialize;
+
+use super::instance::INSTALL_A_DRIVER;
+use super::{Instance, Surface};
+
+/// In order of preference.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Discrete,
+    Integrated,
+    Virtual,
+    #[default]
+    Other,
+    Software,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Adapter {
+    pub index: usize,
+    pub name: String,
+    pub kind: Kind,
+    pub driver: String,
+    pub vulkan: String,
+    pub memory_bytes: u64,
+    /// Optional features that it has.
+    pub supports: Vec<&'static str>,
+    /// Required features that it does not have. Empty for a usable device.
+    pub lacks: Vec<&'static str>,
+    #[serde(skip)]
+    pub(super) raw: vk::PhysicalDevice,
+    #[serde(skip)]
+    pub(super) queue_family: u32,
+    #[serde(skip)]
+    pub(super) timestamp_bits: u32,
+}
+
+/// The features that we turn on. `Adapter::probe` asks for the same ones.
+pub(super) fn required_features() -> (
+    vk::PhysicalDeviceFeatures,
+    vk::PhysicalDeviceVulkan12Features<'static>,
+    vk::PhysicalDeviceVulkan13Features<'static>,
+) {
+    let core = vk::PhysicalDeviceFeatures::default()
+        .tessellation_shader(true)
+        .sampler_anisotropy(true)
+        .depth_clamp(true)
+        .fill_mode_non_solid(true)
+        .pipeline_statistics_query(true)
+        .shader_storage_image_extended_formats(true);
+    let v12 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
+    let v13 = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true).synchronization2(true);
+    (core, v12, v13)
+}
+
+impl Adapter {
+    /// Every device. With a `surface`, one that cannot present to it counts as unusable.
+    pub fn list(instance: &Instance, surface: Option<&Surface>) -> Result<Vec<Self>> {
+        // SAFETY: the instance is alive.
+        let devices = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
+        if devices.is_empty() {
+            bail!("no Vulkan device found; {INSTALL_A_DRIVER}");
+        }
+        Ok(devices.into_iter().enumerate().map(|(index, raw)| Self::probe(instance, surface, index, raw)).collect())
+    }
+
+    /// The best usable device, among those that `wanted` names (an index, or part of a name) if it is given.
+    pub fn choose<'a>(adapters: &'a [Self], wanted: Option<&str>) -> Result<&'a Self> {
+        let is_wanted = |adapter: &&Self| match wanted.map(|text| (text, text.parse::<usize>())) {
+            None => true,
+            Some((_, Ok(index))) if index < adapters.len() => adapter.index == index,
+            // A single digit is meant as an index, not as part of a model number.
+            Some((text, Ok(_))) if text.len() == 1 => false,
+            Some((text, _)) => adapter.name.to_lowercase().contains(&text.to_lowercase()),
+        };
+        let best = adapters
+            .iter()
+            .filter(is_wanted)
+            .min_by_key(|adapter| (!adapter.lacks.is_empty(), adapter.kind, std::cmp::Reverse(adapter.memory_bytes)))
+            .with_context(|| {
+                format!("no device matches {:?}; `timberline devices` lists them", wanted.unwrap_or(""))
+            })?;
+        if !best.lacks.is_empty() {
+            let (name, lacks) = (&best.name, best.lacks.join(", "));
+            bail!("{name} lacks {lacks}; update its driver, or pick another from `timberline devices` with --device");
+        }
+        Ok(best)
+    }
+
+    /// Goes by features and not by the version number, which RenderDoc understates.
+    fn probe(instance: &Instance, surface: Option<&Surface>, index: usize, raw: vk::PhysicalDevice) -> Self {
+        let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
+        let mut v13 = vk::PhysicalDeviceVulkan13Features::default();
+        let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut v12).push_next(&mut v13);
+        // SAFETY: `raw` came from this instance, and drivers skip the structures in a chain that they do not know.
+        let (families, extensions) = unsafe {
+            instance.raw.get_physical_device_features2(raw, &mut features);
+            let extensions = instance.raw.enumerate_device_extension_properties(raw).unwrap_or_default();
+            (instance.raw.get_physical_device_queue_family_properties(raw), extensions)
+        };
+        let core = features.features;
+        let has = |name: &CStr| extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
+        let draws = |family: &u32| {
+            families[*family as usize].queue_flags.contains(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE)
+        };
+        let presents = |family: &u32| surface.is_none_or(|s| has(khr::swapchain::NAME) && s.is_served_by(raw, *family));
+        let queue_family = (0..families.len() as u32).filter(draws).find(presents);
+        let required = [
+            ("Vulkan 1.3", v12.timeline_semaphore & v13.dynamic_rendering & v13.synchronization2 != 0),
+            ("tessellation shaders", core.tessellation_shader != 0),
+            ("anisotropic filtering", core.sampler_anisotropy != 0),
+            ("depth clamping", core.depth_clamp != 0),
+            ("wireframe drawing", core.fill_mode_non_solid != 0),
+            ("pipeline statistics", core.pipeline_statistics_query != 0),
+            ("extended storage image formats", core.shader_storage_image_extended_formats != 0),
+            ("push descriptors", has(khr::push_descriptor::NAME)),
+            (
+                if surface.is_some() { "a queue that can draw to this window" } else { "a graphics queue" },
+                queue_family.is_some(),
+            ),
+        ];
+        let timestamp_bits = queue_family.map_or(0, |family| families[family as usize].timestamp_valid_bits);
+        let optional = [
+            ("windows", has(khr::swapchain::NAME)),
+            ("timestamps", timestamp_bits > 0),
+            ("sparse images", core.sparse_binding & core.sparse_residency_image2_d != 0),
+        ];
+        Self {
+            supports: optional.iter().filter(|(_, there)| *there).map(|(name, _)| *name).collect(),
+            lacks: required.iter().filter(|(_, there)| !there).map(|(name, _)| *name).collect(),
+            queue_family: queue_family.unwrap_or(0),
+            timestamp_bits,
+            ..Self::identify(instance, index, raw)
+        }
+    }
+
+    fn identify(instance: &Instance, index: usize, raw: vk::PhysicalDevice) -> Self {
+        let mut driver = vk::PhysicalDeviceDriverProperties::default();
+        let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
+        // SAFETY: as in `probe`.
+        let memory = unsafe {
+            instance.raw.get_physical_device_properties2(raw, &mut properties);
+            instance.raw.get_physical_device_memory_properties(raw)
+        };
+        let properties = properties.properties;
+        let text = |name: Result<&CStr, _>| name.unwrap_or_default().to_string_lossy().into_owned();
+        let local =
+            memory.memory_heaps_as_slice().iter().filter(|h| h.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        let version = properties.api_version;
+        Self {
+            index,
+            raw,
+            name: text(properties.device_name_as_c_str()),
+            kind: match properties.device_type {
+                vk::PhysicalDeviceType::DISCRETE_GPU => Kind::Discrete,
+                vk::PhysicalDeviceType::INTEGRATED_GPU => Kind::Integrated,
+                vk::PhysicalDeviceType::VIRTUAL_GPU => Kind::Virtual,
+                vk::PhysicalDeviceType::CPU => Kind::Software,
+                _ => Kind::Other,
+            },
+            driver: format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str())),
+            vulkan: format!("{}.{}", vk::api_version_major(version), vk::api_version_minor(version)),
+            memory_bytes: local.map(|heap| heap.size).max().unwrap_or(0),
+            ..Self::default()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn machine(order: &[usize]) -> Vec<Adapter> {
+        let all = [
+            ("llvmpipe", Kind::Software, 64, vec![]),
+            ("Intel Arc 140", Kind::Integrated, 32, vec![]),
+            ("GeForce 4060", Kind::Discrete, 8, vec![]),
+            ("Tesla", Kind::Discrete, 80, vec!["a queue that can draw to this window"]),
+            ("Antique", Kind::Discrete, 16, vec!["tessellation shaders"]),
+        ];
+        let adapter = |(index, &k): (usize, &usize)| {
+            let (name, kind, memory_bytes, lacks) = all[k].clone();
+            Adapter { index, name: name.into(), kind, memory_bytes, lacks, ..Adapter::default() }
+        };
+        order.iter().enumerate().map(adapter).collect()
+    }
+
+    #[test]
+    fn every_order_picks_capable_presenting_hardware() {
+        let orders = (0..5_usize.pow(5)).map(|code| [0, 1, 2, 3, 4].map(|digit| code / 5_usize.pow(digit) % 5));
+        for order in orders.filter(|order| (0..5).all(|k| order.contains(&k))) {
+            assert_eq!(Adapter::choose(&machine(&order), None).unwrap().name, "GeForce 4060");
+        }
+        assert_eq!(Adapter::choose(&machine(&[0, 3, 1, 4]), None).unwrap().name, "Intel Arc 140");
+        assert_eq!(Adapter::choose(&machine(&[4, 0]), None).unwrap().name, "llvmpipe");
+    }
+
+    #[test]
+    fn a_device_is_chosen_by_index_or_name() {
+        let adapters = machine(&[0, 1, 2]);
+        let chosen = |wanted| Adapter::choose(&adapters, Some(wanted)).map(|adapter| adapter.index).ok();
+        assert_eq!(["0", "INTEL", "4060", "4", "radeon"].map(chosen), [Some(0), Some(1), Some(2), None, None]);
+    }
+
+    #[test]
+    fn a_device_without_tessellation_is_refused_by_name() {
+        for (order, wanted) in [(&[4][..], None), (&[2, 4], Some("antique"))] {
+            let message = Adapter::choose(&machine(order), wanted).unwrap_err().to_string();
+            assert!(message.starts_with("Antique lacks tessellation shaders;"), "{message}");
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Buffers.
+
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use ash::vk;
+
+use super::memory::{Memory, Tenant};
+use super::owned::Owned;
+use super::{Device, History, Location};
+
+pub struct Buffer {
+    pub size: u64,
+    pub history: Mutex<History>,
+    pub(super) handle: Owned<vk::Buffer>,
+    memory: Mutex<Memory>,
+}
+
+/// A range of a buffer, which it keeps alive.
+#[derive(Clone)]
+pub struct BufferSlice {
+    pub buffer: Arc<Buffer>,
+    pub offset: u64,
+    pub size: u64,
+}
+
+impl Buffer {
+    pub fn new(
+        device: &Arc<Device>,
+        name: &str,
+        size: u64,
+        usage: vk::BufferUsageFlags,
+        location: Location,
+    ) -> Result<Arc<Self>> {
+        assert!(size > 0, "{name} is empty");
+        let info = vk::BufferCreateInfo::default().size(size).usage(usage);
+        // SAFETY: the size is not zero.
+        let created = unsafe { device.raw.create_buffer(&info, None) };
+        let handle = Owned::new(device, name, created, ash::Device::destroy_buffer)?;
+        let memory = Memory::bind(device, name, Tenant::Buffer(handle.raw), location)?;
+        Ok(Arc::new(Self { size, history: Mutex::default(), handle, memory: Mutex::new(memory) }))
+    }
+
+    pub fn whole(self: &Arc<Self>) -> BufferSlice {
+        BufferSlice { buffer: self.clone(), offset: 0, size: self.size }
+    }
+}
+
+impl BufferSlice {
+    /// The bytes of a buffer that the CPU can see. They are coherent, so there is nothing to flush.
+    pub fn with_bytes<T>(&self, action: impl FnOnce(&mut [u8]) -> T) -> T {
+        let mut memory = self.buffer.memory.lock().unwrap();
+        let bytes = memory.allocation.mapped_slice_mut().expect("the buffer is in host-visible memory");
+        action(&mut bytes[self.offset as usize..][..self.size as usize])
+    }
+}

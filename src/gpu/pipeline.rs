@@ -1,0 +1,223 @@
+//! Pipelines. Their layouts come from what `build.rs` found in the shaders: one set of push descriptors.
+
+use std::io::Cursor;
+use std::sync::Arc;
+
+use anyhow::Result;
+use ash::vk;
+
+use super::Device;
+use super::owned::Owned;
+
+/// A SPIR-V module embedded in the binary.
+pub struct Shader {
+    pub name: &'static str,
+    pub stage: vk::ShaderStageFlags,
+    pub spirv: &'static [u8],
+    pub slots: &'static [Slot],
+}
+
+/// A descriptor binding that a shader uses.
+#[derive(Clone, Copy)]
+pub struct Slot {
+    pub index: u32,
+    pub kind: vk::DescriptorType,
+    pub written: bool,
+}
+
+/// Depth is reversed everywhere: greater is nearer.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum DepthTest {
+    #[default]
+    Write,
+    ReadOnly,
+    /// What lies before the near plane is flattened onto it, not clipped.
+    WriteClamped,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Blend {
+    #[default]
+    Replace,
+    Add,
+    Alpha,
+}
+
+/// Vertices come from storage buffers or from their index. With tessellation stages, each vertex is a patch.
+#[derive(Clone, Copy, Default)]
+pub struct RasterDesc<'a> {
+    pub shaders: &'a [&'static Shader],
+    /// The specialization constants, by id.
+    pub constants: &'a [u32],
+    pub colour: Option<(vk::Format, Blend)>,
+    pub depth: Option<(vk::Format, DepthTest)>,
+    /// Front faces are anticlockwise on the screen.
+    pub cull: vk::CullModeFlags,
+    pub wireframe: bool,
+}
+
+pub struct Pipeline {
+    /// Each slot once, with the stages that use it.
+    pub slots: Vec<(Slot, vk::ShaderStageFlags)>,
+    pub(super) bind_point: vk::PipelineBindPoint,
+    pub(super) handle: Owned<vk::Pipeline>,
+    pub(super) layout: Owned<vk::PipelineLayout>,
+    _set_layout: Owned<vk::DescriptorSetLayout>,
+}
+
+impl Pipeline {
+    pub fn compute(device: &Arc<Device>, shader: &'static Shader) -> Result<Arc<Self>> {
+        Self::new(device, shader.name, &[shader], &[], vk::PipelineBindPoint::COMPUTE, |stages, layout| {
+            let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
+            // SAFETY: the layout was made from this shader's own bindings.
+            unsafe { device.raw.create_compute_pipelines(device.pipeline_cache.raw, &[info], None) }
+        })
+    }
+
+    pub fn raster(device: &Arc<Device>, name: &str, desc: &RasterDesc) -> Result<Arc<Self>> {
+        let tessellates = desc.shaders.iter().any(|shader| shader.stage == vk::ShaderStageFlags::TESSELLATION_CONTROL);
+        let topology =
+            if tessellates { vk::PrimitiveTopology::PATCH_LIST } else { vk::PrimitiveTopology::TRIANGLE_LIST };
+        let vertex_input = vk::PipelineVertexInputStateCreateInfo::default();
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(topology);
+        let tessellation = vk::PipelineTessellationStateCreateInfo::default().patch_control_points(1);
+        let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+        let test = desc.depth.map(|(_, test)| test);
+        let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
+            .depth_clamp_enable(test == Some(DepthTest::WriteClamped))
+            .polygon_mode(if desc.wireframe { vk::PolygonMode::LINE } else { vk::PolygonMode::FILL })
+            .cull_mode(desc.cull)
+            .line_width(1.0);
+        let multisample =
+            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
+        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+            .depth_test_enable(test.is_some())
+            .depth_write_enable(test.is_some_and(|test| test != DepthTest::ReadOnly))
+            .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+        let (formats, blends): (Vec<_>, Vec<_>) = desc.colour.iter().map(|&(f, blend)| (f, blend_state(blend))).unzip();
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default()
+            .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]);
+        let mut rendering = vk::PipelineRenderingCreateInfo::default()
+            .color_attachment_formats(&formats)
+            .depth_attachment_format(desc.depth.map_or(vk::Format::UNDEFINED, |(format, _)| format));
+        Self::new(device, name, desc.shaders, desc.constants, vk::PipelineBindPoint::GRAPHICS, |stages, layout| {
+            let info = vk::GraphicsPipelineCreateInfo::default()
+                .stages(stages)
+                .vertex_input_state(&vertex_input)
+                .input_assembly_state(&assembly)
+                .tessellation_state(&tessellation)
+                .viewport_state(&viewport)
+                .rasterization_state(&rasterization)
+                .multisample_state(&multisample)
+                .depth_stencil_state(&depth)
+                .color_blend_state(&blend)
+                .dynamic_state(&dynamic)
+                .layout(layout)
+                .push_next(&mut rendering);
+            // SAFETY: the layout was made from these shaders' own bindings, and the features used are enabled.
+            unsafe { device.raw.create_graphics_pipelines(device.pipeline_cache.raw, &[info], None) }
+        })
+    }
+
+    fn new(
+        device: &Arc<Device>,
+        name: &str,
+        shaders: &[&Shader],
+        constants: &[u32],
+        bind_point: vk::PipelineBindPoint,
+        create: impl FnOnce(&[vk::PipelineShaderStageCreateInfo], vk::PipelineLayout) -> Created,
+    ) -> Result<Arc<Self>> {
+        let slots = merged_slots(shaders);
+        let (set_layout, layout) = layouts(device, name, &slots)?;
+        let modules = shaders.iter().map(|shader| module(device, shader)).collect::<Result<Vec<_>>>()?;
+        let entry = |id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 };
+        let entries = Vec::from_iter((0..constants.len() as u32).map(entry));
+        let specialization =
+            vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::cast_slice(constants));
+        let stage = |(shader, module): (&&Shader, &Owned<vk::ShaderModule>)| {
+            let info = vk::PipelineShaderStageCreateInfo::default().stage(shader.stage).module(module.raw);
+            info.name(c"main").specialization_info(&specialization)
+        };
+        let stages = Vec::from_iter(shaders.iter().zip(&modules).map(stage));
+        let created = create(&stages, layout.raw).map(|pipelines| pipelines[0]).map_err(|(_, error)| error);
+        let handle = Owned::new(device, name, created, ash::Device::destroy_pipeline)?;
+        Ok(Arc::new(Self { slots, bind_point, handle, layout, _set_layout: set_layout }))
+    }
+}
+
+/// Pipelines that are made when a frame first needs them.
+#[derive(Default)]
+pub struct Variants<K>(Vec<(K, Arc<Pipeline>)>);
+
+impl<K: PartialEq> Variants<K> {
+    pub fn get(&mut self, key: K, make: impl FnOnce() -> Result<Arc<Pipeline>>) -> Result<Arc<Pipeline>> {
+        match self.0.iter().find(|(known, _)| *known == key) {
+            Some((_, pipeline)) => Ok(pipeline.clone()),
+            None => make().inspect(|pipeline| self.0.push((key, pipeline.clone()))),
+        }
+    }
+}
+
+type Created = Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
+
+fn merged_slots(shaders: &[&Shader]) -> Vec<(Slot, vk::ShaderStageFlags)> {
+    let mut slots: Vec<(Slot, vk::ShaderStageFlags)> = Vec::new();
+    for shader in shaders {
+        for slot in shader.slots {
+            match slots.iter_mut().find(|(known, _)| known.index == slot.index) {
+                Some((known, stages)) => {
+                    assert_eq!(known.kind, slot.kind, "{} gives slot {} another type", shader.name, slot.index);
+                    known.written |= slot.written;
+                    *stages |= shader.stage;
+                }
+                None => slots.push((*slot, shader.stage)),
+            }
+        }
+    }
+    slots
+}
+
+fn layouts(
+    device: &Arc<Device>,
+    name: &str,
+    slots: &[(Slot, vk::ShaderStageFlags)],
+) -> Result<(Owned<vk::DescriptorSetLayout>, Owned<vk::PipelineLayout>)> {
+    let binding = |(slot, stages): &(Slot, vk::ShaderStageFlags)| {
+        let binding = vk::DescriptorSetLayoutBinding::default().binding(slot.index).descriptor_type(slot.kind);
+        binding.descriptor_count(1).stage_flags(*stages)
+    };
+    let bindings = Vec::from_iter(slots.iter().map(binding));
+    let info =
+        vk::DescriptorSetLayoutCreateInfo::default().flags(vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR);
+    // SAFETY: each binding number occurs once, and push descriptors are enabled.
+    let created = unsafe { device.raw.create_descriptor_set_layout(&info.bindings(&bindings), None) };
+    let set = Owned::new(device, name, created, ash::Device::destroy_descriptor_set_layout)?;
+    let sets = [set.raw];
+    // SAFETY: the set layout is alive.
+    let created =
+        unsafe { device.raw.create_pipeline_layout(&vk::PipelineLayoutCreateInfo::default().set_layouts(&sets), None) };
+    Ok((set, Owned::new(device, name, created, ash::Device::destroy_pipeline_layout)?))
+}
+
+fn module(device: &Arc<Device>, shader: &Shader) -> Result<Owned<vk::ShaderModule>> {
+    let words = ash::util::read_spv(&mut Cursor::new(shader.spirv))?;
+    // SAFETY: the code is shaderc's output.
+    let created = unsafe { device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) };
+    Owned::new(device, shader.name, created, ash::Device::destroy_shader_module)
+}
+
+fn blend_state(blend: Blend) -> vk::PipelineColorBlendAttachmentState {
+    use vk::BlendFactor as Factor;
+    let (source, destination) = match blend {
+        Blend::Replace => (Factor::ONE, Factor::ZERO),
+        Blend::Add => (Factor::ONE, Factor::ONE),
+        Blend::Alpha => (Factor::SRC_ALPHA, Factor::ONE_MINUS_SRC_ALPHA),
+    };
+    vk::PipelineColorBlendAttachmentState::default()
+        .blend_enable(blend != Blend::Replace)
+        .src_color_blend_factor(source)
+        .dst_color_blend_factor(destination)
+        .dst_alpha_blend_factor(Factor::ONE)
+        .color_write_mask(vk::ColorComponentFlags::RGBA)
+}

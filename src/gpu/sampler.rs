@@ -1,0 +1,53 @@
+//! Samplers.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use ash::vk;
+
+use super::Device;
+use super::owned::Owned;
+
+#[derive(Clone, Copy)]
+pub struct SamplerDesc {
+    pub filter: vk::Filter,
+    pub address: vk::SamplerAddressMode,
+    /// Also turns on blending between mips.
+    pub anisotropy: Option<f32>,
+    pub compare: Option<vk::CompareOp>,
+}
+
+impl SamplerDesc {
+    pub const NEAREST: Self = Self {
+        filter: vk::Filter::NEAREST,
+        address: vk::SamplerAddressMode::CLAMP_TO_EDGE,
+        anisotropy: None,
+        compare: None,
+    };
+    pub const LINEAR: Self = Self { filter: vk::Filter::LINEAR, ..Self::NEAREST };
+
+    pub fn repeating(self) -> Self {
+        Self { address: vk::SamplerAddressMode::REPEAT, ..self }
+    }
+}
+
+pub struct Sampler(pub(super) Owned<vk::Sampler>);
+
+impl Sampler {
+    pub fn new(device: &Arc<Device>, name: &str, desc: SamplerDesc) -> Result<Arc<Self>> {
+        let info = vk::SamplerCreateInfo::default()
+            .mag_filter(desc.filter)
+            .min_filter(desc.filter)
+            .mipmap_mode(desc.anisotropy.map_or(vk::SamplerMipmapMode::NEAREST, |_| vk::SamplerMipmapMode::LINEAR))
+            .address_mode_u(desc.address)
+            .address_mode_v(desc.address)
+            .anisotropy_enable(desc.anisotropy.is_some())
+            .max_anisotropy(desc.anisotropy.unwrap_or(1.0).min(device.limits.max_sampler_anisotropy))
+            .compare_enable(desc.compare.is_some())
+            .compare_op(desc.compare.unwrap_or_default())
+            .max_lod(vk::LOD_CLAMP_NONE);
+        // SAFETY: anisotropy is enabled on the device, and within its limit.
+        let created = unsafe { device.raw.create_sampler(&info, None) };
+        Ok(Arc::new(Self(Owned::new(device, name, created, ash::Device::destroy_sampler)?)))
+    }
+}

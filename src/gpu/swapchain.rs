@@ -1,0 +1,222 @@
+//! Presenting to a window.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use ash::{khr, vk};
+use glam::UVec2;
+use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
+use winit::window::Window;
+
+use super::owned::Owned;
+use super::{Access, Device, History, Image, ImageDesc, Instance};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum PresentMode {
+    /// Wait for the display
+    #[default]
+    Vsync,
+    /// Draw flat out and show the newest frame, without tearing
+    Mailbox,
+    /// Show each frame at once, with tearing
+    Immediate,
+}
+
+pub struct Surface {
+    raw: vk::SurfaceKHR,
+    functions: khr::surface::Instance,
+    window: Arc<Window>,
+    _instance: Arc<Instance>,
+}
+
+impl Surface {
+    pub fn new(instance: &Arc<Instance>, window: Arc<Window>) -> Result<Self> {
+        let (display, handle) = (window.display_handle()?.as_raw(), window.window_handle()?.as_raw());
+        // SAFETY: the surface keeps the window and the instance alive.
+        let raw = unsafe { ash_window::create_surface(&instance.entry, &instance.raw, display, handle, None) }
+            .context("cannot draw to the window")?;
+        let functions = khr::surface::Instance::new(&instance.entry, &instance.raw);
+        Ok(Self { raw, functions, window, _instance: instance.clone() })
+    }
+
+    pub(super) fn is_served_by(&self, device: vk::PhysicalDevice, queue_family: u32) -> bool {
+        // SAFETY: the device belongs to the surface's instance, and has this queue family.
+        unsafe { self.functions.get_physical_device_surface_support(device, queue_family, self.raw) }.unwrap_or(false)
+    }
+}
+
+impl Drop for Surface {
+    fn drop(&mut self) {
+        // SAFETY: a swapchain owns its surface, and is destroyed first.
+        unsafe { self.functions.destroy_surface(self.raw, None) };
+    }
+}
+
+/// A swapchain image that one frame draws to.
+pub struct Acquired {
+    pub image: Arc<Image>,
+    index: u32,
+    /// The presentation engine signals it and the frame waits. It belongs to a frame in flight.
+    pub(super) acquired: vk::Semaphore,
+    /// The frame signals it and the presentation engine waits. It belongs to the image, because only acquiring the
+    /// same image again shows that the wait is over.
+    pub(super) rendered: vk::Semaphore,
+}
+
+impl Acquired {
+    pub(super) const FIRST_STAGE: vk::PipelineStageFlags2 = vk::PipelineStageFlags2::COLOR_ATTACHMENT_OUTPUT;
+}
+
+pub struct Swapchain {
+    raw: vk::SwapchainKHR,
+    functions: khr::swapchain::Device,
+    images: Vec<(Arc<Image>, Owned<vk::Semaphore>)>,
+    acquire_semaphores: Vec<Owned<vk::Semaphore>>,
+    format: vk::SurfaceFormatKHR,
+    mode: vk::PresentModeKHR,
+    /// The window's size when the images were made, or nothing when they must be made again.
+    made_for: Option<UVec2>,
+    device: Arc<Device>,
+    surface: Surface,
+}
+
+impl Swapchain {
+    pub fn new(device: &Arc<Device>, surface: Surface, mode: PresentMode) -> Result<Self> {
+        // SAFETY: the device was chosen for this surface.
+        let (formats, modes) = unsafe {
+            let formats = surface.functions.get_physical_device_surface_formats(device.adapter.raw, surface.raw)?;
+            (formats, surface.functions.get_physical_device_surface_present_modes(device.adapter.raw, surface.raw)?)
+        };
+        // The tone mapper encodes sRGB itself, so that it can dither afterwards.
+        let plain = [vk::Format::B8G8R8A8_UNORM, vk::Format::R8G8B8A8_UNORM, vk::Format::A2B10G10R10_UNORM_PACK32];
+        let offered = |format| vk::SurfaceFormatKHR { format, color_space: vk::ColorSpaceKHR::SRGB_NONLINEAR };
+        let format = plain.map(offered).into_iter().find(|format| formats.contains(format));
+        let wanted = match mode {
+            PresentMode::Vsync => vk::PresentModeKHR::FIFO,
+            PresentMode::Mailbox => vk::PresentModeKHR::MAILBOX,
+            PresentMode::Immediate => vk::PresentModeKHR::IMMEDIATE,
+        };
+        ensure!(modes.contains(&wanted), "this window system has no {mode:?} present mode; use --present vsync");
+        Ok(Self {
+            raw: vk::SwapchainKHR::null(),
+            functions: khr::swapchain::Device::new(&device.instance.raw, &device.raw),
+            images: Vec::new(),
+            acquire_semaphores: Vec::new(),
+            format: format.context("the window offers no 8- or 10-bit sRGB format")?,
+            mode: wanted,
+            made_for: None,
+            device: device.clone(),
+            surface,
+        })
+    }
+
+    /// The next image, for the frame in flight in `slot`, whose last use has finished. There is none while the window
+    /// has no area, or just as it changes size.
+    pub fn acquire(&mut self, slot: usize) -> Result<Option<Acquired>> {
+        let size = UVec2::from(<[u32; 2]>::from(self.surface.window.inner_size()));
+        if self.made_for != Some(size) && !self.rebuild(size)? {
+            return Ok(None);
+        }
+        while self.acquire_semaphores.len() <= slot {
+            self.acquire_semaphores.push(semaphore(&self.device, "image acquired")?);
+        }
+        let acquired = self.acquire_semaphores[slot].raw;
+        // SAFETY: the slot's last frame has finished, and with it the wait that left this semaphore unsignalled.
+        let index = match unsafe { self.functions.acquire_next_image(self.raw, u64::MAX, acquired, vk::Fence::null()) }
+        {
+            Ok((index, _)) => index,
+            Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => {
+                self.made_for = None;
+                return Ok(None);
+            }
+            Err(error) => return Err(error).context("cannot get an image from the window"),
+        };
+        let (image, rendered) = &self.images[index as usize];
+        // The first barrier must follow the semaphore's wait, so it starts from the stage that waits.
+        let write = Access { stages: Acquired::FIRST_STAGE, ..Access::default() };
+        *image.history.lock().unwrap() = History { write, ..History::default() };
+        Ok(Some(Acquired { image: image.clone(), index, acquired, rendered: rendered.raw }))
+    }
+
+    /// Shows an image whose frame has been submitted.
+    pub fn present(&mut self, frame: Acquired) -> Result<()> {
+        let (waits, swapchains, indices) = ([frame.rendered], [self.raw], [frame.index]);
+        let info =
+            vk::PresentInfoKHR::default().wait_semaphores(&waits).swapchains(&swapchains).image_indices(&indices);
+        self.surface.window.pre_present_notify();
+        let queue = self.device.queue.lock().unwrap();
+        // SAFETY: we hold the queue's lock, and the frame that signals `rendered` has been submitted.
+        match unsafe { self.functions.queue_present(*queue, &info) } {
+            Ok(false) => {}
+            Ok(true) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => self.made_for = None,
+            Err(error) => return Err(error).context("cannot show a frame in the window"),
+        }
+        Ok(())
+    }
+
+    /// Returns whether the window has any area.
+    fn rebuild(&mut self, window_size: UVec2) -> Result<bool> {
+        let Surface { functions, raw: surface, .. } = &self.surface;
+        // SAFETY: the device was chosen for this surface.
+        let limits = unsafe { functions.get_physical_device_surface_capabilities(self.device.adapter.raw, *surface) }
+            .context("cannot reach the window")?;
+        let pixels = |extent: vk::Extent2D| UVec2::new(extent.width, extent.height);
+        // X11 and Windows allow exactly the window's size; Wayland takes its size from ours.
+        let size = window_size.max(pixels(limits.min_image_extent)).min(pixels(limits.max_image_extent));
+        if size.min(window_size).min_element() == 0 {
+            return Ok(false);
+        }
+        let most_images = if limits.max_image_count == 0 { u32::MAX } else { limits.max_image_count };
+        let desc = ImageDesc::new(self.format.format, size, vk::ImageUsageFlags::COLOR_ATTACHMENT);
+        // The lowest bit is OPAQUE wherever that is offered. We write an alpha of one in any case.
+        let composite = 1 << limits.supported_composite_alpha.as_raw().trailing_zeros();
+        let info = vk::SwapchainCreateInfoKHR::default()
+            .surface(*surface)
+            .min_image_count(limits.min_image_count.max(3).min(most_images))
+            .image_format(desc.format)
+            .image_color_space(self.format.color_space)
+            .image_extent(vk::Extent2D { width: size.x, height: size.y })
+            .image_array_layers(1)
+            .image_usage(desc.usage)
+            .pre_transform(limits.current_transform)
+            .composite_alpha(vk::CompositeAlphaFlagsKHR::from_raw(composite))
+            .present_mode(self.mode)
+            .clipped(true)
+            .old_swapchain(self.raw);
+        // SAFETY: every value comes from what the surface reported.
+        let created = unsafe { self.functions.create_swapchain(&info, None) };
+        self.destroy();
+        self.raw = created.context("cannot create the window's swapchain")?;
+        self.device.name(self.raw, "swapchain");
+        // SAFETY: the swapchain was just made.
+        for (index, raw) in unsafe { self.functions.get_swapchain_images(self.raw) }?.into_iter().enumerate() {
+            let name = format!("window image {index}");
+            self.device.name(raw, &name);
+            let image = Image::with_views(&self.device, &name, desc, raw, None)?;
+            self.images.push((image, semaphore(&self.device, &format!("{name} rendered"))?));
+        }
+        self.made_for = Some(window_size);
+        Ok(true)
+    }
+
+    /// Presentation is not on the timeline, so this is the one place outside shutdown that waits for an idle queue.
+    fn destroy(&mut self) {
+        self.device.wait_idle();
+        self.images.clear();
+        self.device.destroy_retired(u64::MAX);
+        // SAFETY: the queue is idle and the image views are gone. A null handle is ignored.
+        unsafe { self.functions.destroy_swapchain(std::mem::take(&mut self.raw), None) };
+    }
+}
+
+impl Drop for Swapchain {
+    fn drop(&mut self) {
+        self.destroy();
+    }
+}
+
+fn semaphore(device: &Arc<Device>, name: &str) -> Result<Owned<vk::Semaphore>> {
+    // SAFETY: a plain binary semaphore.
+    let created = unsafe { device.raw.create_semaphore(&vk::SemaphoreCreateInfo::default(), None) };
+    Owned::new(device, name, created, ash::Device::destroy_semaphore)
+}

@@ -1,0 +1,92 @@
+//! The frame graph. A pass is data: a name, pipelines, bindings and draws. From that one statement come its barriers,
+//! its RenderDoc label, and its timestamps and statistics. Passes run in the order of their declaration.
+
+mod barriers;
+mod frames;
+mod pass;
+mod record;
+mod staging;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use bytemuck::Pod;
+use glam::UVec3;
+
+pub use frames::{FrameReport, Frames, PassReport};
+pub use pass::{Bindings, DrawList};
+pub use record::RecordStrategy;
+
+use crate::gpu::{Attachment, Buffer, BufferSlice, Device, Image, ImageDesc, Location, Pipeline, vk};
+use pass::{Pass, Work};
+use staging::Staging;
+
+/// One frame being declared. `Frames::begin` makes it and `Frames::submit` runs it.
+pub struct Graph {
+    device: Arc<Device>,
+    passes: Vec<Pass>,
+    staging: Staging,
+    /// The last frame's transient images that this one has not asked for yet.
+    spare: Vec<(&'static str, Arc<Image>)>,
+    transients: Vec<(&'static str, Arc<Image>)>,
+}
+
+impl Graph {
+    pub fn device(&self) -> &Arc<Device> {
+        &self.device
+    }
+
+    /// An image whose contents last for this frame only. It is reused for as long as frames ask for the same.
+    pub fn transient(&mut self, name: &'static str, desc: ImageDesc) -> Result<Arc<Image>> {
+        let image = match self.spare.iter().position(|(known, image)| *known == name && image.desc == desc) {
+            Some(index) => self.spare.swap_remove(index).1,
+            None => Image::new(&self.device, name, desc)?,
+        };
+        self.transients.push((name, image.clone()));
+        Ok(image)
+    }
+
+    /// Puts `values` where this frame's passes can read them: as uniforms, as storage, or for an upload.
+    pub fn stage<T: Pod>(&mut self, values: &[T]) -> Result<BufferSlice> {
+        self.stage_with(values.len(), |staged| staged.copy_from_slice(values))
+    }
+
+    /// Like `stage`, with `count` values written in place. The memory is slow to read.
+    pub fn stage_with<T: Pod>(&mut self, count: usize, fill: impl FnOnce(&mut [T])) -> Result<BufferSlice> {
+        let slice = self.staging.take(&self.device, (count * size_of::<T>()) as u64)?;
+        slice.with_bytes(|bytes| fill(bytemuck::cast_slice_mut(bytes)));
+        Ok(slice)
+    }
+
+    pub fn raster(
+        &mut self,
+        name: &'static str,
+        colour: Option<Attachment>,
+        depth: Option<Attachment>,
+        lists: Vec<DrawList>,
+    ) {
+        self.passes.push(Pass::new(name, Work::Raster { colour, depth, lists }));
+    }
+
+    pub fn compute(&mut self, name: &'static str, pipeline: &Arc<Pipeline>, bindings: Bindings, groups: UVec3) {
+        self.passes.push(Pass::new(name, Work::Compute { pipeline: pipeline.clone(), bindings, groups }));
+    }
+
+    /// Fills layers of `image` from staged texels.
+    pub fn upload(&mut self, name: &'static str, image: &Arc<Image>, layers: Vec<(u32, BufferSlice)>) {
+        self.passes.push(Pass::new(name, Work::Upload { image: image.clone(), layers }));
+    }
+
+    pub fn fill_mips(&mut self, name: &'static str, image: &Arc<Image>) {
+        self.passes.push(Pass::new(name, Work::FillMips(image.clone())));
+    }
+
+    /// Copies a layer of an image with four bytes a texel to a buffer, to be read once the frame has finished.
+    pub fn download(&mut self, name: &'static str, image: &Arc<Image>, layer: u32) -> Result<BufferSlice> {
+        let size = 4 * image.desc.size.as_u64vec2().element_product();
+        let target =
+            Buffer::new(&self.device, name, size, vk::BufferUsageFlags::TRANSFER_DST, Location::GpuToCpu)?.whole();
+        self.passes.push(Pass::new(name, Work::Download { image: image.clone(), layer, target: target.clone() }));
+        Ok(target)
+    }
+}

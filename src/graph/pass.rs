@@ -1,0 +1,192 @@
+//! What a pass is, and the accesses that follow from it.
+
+use std::sync::{Arc, Mutex};
+
+use glam::UVec3;
+use vk::{AccessFlags2 as Mask, ImageLayout as Layout, PipelineStageFlags2 as Stage};
+
+use super::barriers;
+use crate::gpu::{
+    Access, Attachment, Barrier, Buffer, BufferSlice, Descriptor, History, Image, Load, Pipeline, Sampler, vk,
+};
+use crate::math::Rect;
+
+/// Resources by shader slot. A pipeline takes the slots that it uses and ignores the rest.
+#[derive(Clone, Default)]
+pub struct Bindings(Vec<(u32, Descriptor)>);
+
+impl Bindings {
+    pub fn buffer(self, slot: u32, buffer: BufferSlice) -> Self {
+        self.with(slot, Descriptor::Buffer(buffer))
+    }
+
+    pub fn sampled(self, slot: u32, image: &Arc<Image>, sampler: &Arc<Sampler>) -> Self {
+        self.with(slot, Descriptor::Sampled(image.clone(), sampler.clone()))
+    }
+
+    pub fn storage(self, slot: u32, image: &Arc<Image>, mip: u32) -> Self {
+        self.with(slot, Descriptor::Storage { image: image.clone(), mip })
+    }
+
+    fn with(mut self, slot: u32, descriptor: Descriptor) -> Self {
+        self.0.push((slot, descriptor));
+        self
+    }
+
+    pub(super) fn at(&self, slot: u32) -> &Descriptor {
+        let found = self.0.iter().rev().find(|(index, _)| *index == slot);
+        &found.unwrap_or_else(|| panic!("a shader uses slot {slot}, which its pass does not bind")).1
+    }
+}
+
+/// Draws that share a pipeline and bindings. They are data so that the recording strategy can choose who issues them.
+pub struct DrawList {
+    pub pipeline: Arc<Pipeline>,
+    pub bindings: Bindings,
+    /// The viewport. Without one it is the whole target.
+    pub area: Option<Rect>,
+    /// Whether to reset the area's depth first.
+    pub clear_depth: bool,
+    pub draws: Vec<vk::DrawIndirectCommand>,
+}
+
+impl DrawList {
+    /// One draw. With no instances, none.
+    pub fn instanced(pipeline: &Arc<Pipeline>, bindings: Bindings, vertex_count: u32, instance_count: u32) -> Self {
+        let draw = vk::DrawIndirectCommand { vertex_count, instance_count, ..Default::default() };
+        let draws = Vec::from_iter((instance_count > 0).then_some(draw));
+        Self { pipeline: pipeline.clone(), bindings, area: None, clear_depth: false, draws }
+    }
+
+    /// One triangle that covers the target.
+    pub fn full_screen(pipeline: &Arc<Pipeline>, bindings: Bindings) -> Self {
+        Self::instanced(pipeline, bindings, 3, 1)
+    }
+}
+
+pub(super) enum Work {
+    Raster { colour: Option<Attachment>, depth: Option<Attachment>, lists: Vec<DrawList> },
+    Compute { pipeline: Arc<Pipeline>, bindings: Bindings, groups: UVec3 },
+    Upload { image: Arc<Image>, layers: Vec<(u32, BufferSlice)> },
+    FillMips(Arc<Image>),
+    Download { image: Arc<Image>, layer: u32, target: BufferSlice },
+    Present(Arc<Image>),
+}
+
+/// Everything that one pass does to one resource.
+pub(super) struct Use<R> {
+    pub resource: Arc<R>,
+    pub access: Access,
+    /// The pass does not need what was there before.
+    discards: bool,
+    pub barrier: Option<Barrier>,
+}
+
+pub(super) struct Uses<R>(pub Vec<Use<R>>);
+
+impl<R> Uses<R> {
+    fn add(&mut self, resource: &Arc<R>, access: Access, discards: bool) {
+        match self.0.iter_mut().find(|known| Arc::ptr_eq(&known.resource, resource)) {
+            Some(known) => known.access = barriers::combine(known.access, access),
+            None => self.0.push(Use { resource: resource.clone(), access, discards, barrier: None }),
+        }
+    }
+
+    fn plan(&mut self, history_of: impl Fn(&R) -> &Mutex<History>) {
+        for Use { resource, access, discards, barrier } in &mut self.0 {
+            *barrier = barriers::before(&mut history_of(resource).lock().unwrap(), *access, *discards);
+        }
+    }
+
+    pub fn barriers(&self) -> impl Iterator<Item = (&R, Barrier)> {
+        self.0.iter().filter_map(|entry| Some((&*entry.resource, entry.barrier?)))
+    }
+}
+
+pub(super) struct Pass {
+    pub name: &'static str,
+    pub work: Work,
+    pub images: Uses<Image>,
+    pub buffers: Uses<Buffer>,
+}
+
+impl Pass {
+    pub fn new(name: &'static str, work: Work) -> Self {
+        let (mut images, mut buffers) = (Uses(Vec::new()), Uses(Vec::new()));
+        match &work {
+            Work::Raster { colour, depth, lists } => {
+                for (attachment, access) in [(colour, Access::COLOUR_TARGET), (depth, Access::DEPTH_TARGET)] {
+                    if let Some(Attachment { image, load, .. }) = attachment {
+                        images.add(image, access, *load != Load::Keep && image.desc.layers.is_none());
+                    }
+                }
+                for list in lists.iter().filter(|list| !list.draws.is_empty()) {
+                    add_bound(&list.pipeline, &list.bindings, &mut images, &mut buffers);
+                }
+            }
+            Work::Compute { pipeline, bindings, .. } => add_bound(pipeline, bindings, &mut images, &mut buffers),
+            Work::Upload { image, .. } | Work::FillMips(image) => images.add(image, Access::TRANSFER_WRITE, false),
+            Work::Download { image, .. } => images.add(image, Access::TRANSFER_READ, false),
+            Work::Present(image) => {
+                images.add(
+                    image,
+                    Access { stages: Stage::ALL_COMMANDS, mask: Mask::NONE, layout: Layout::PRESENT_SRC_KHR },
+                    false,
+                );
+            }
+        }
+        Self { name, work, images, buffers }
+    }
+
+    /// Finds the barriers that must come before this pass. Passes are planned in order, and then record in any.
+    pub fn plan(&mut self) {
+        self.images.plan(|image| &image.history);
+        self.buffers.plan(|buffer| &buffer.history);
+    }
+
+    pub fn layout_of(&self, image: &Arc<Image>) -> Layout {
+        self.images
+            .0
+            .iter()
+            .find(|entry| Arc::ptr_eq(&entry.resource, image))
+            .map_or(Layout::UNDEFINED, |e| e.access.layout)
+    }
+
+    pub fn draw_count(&self) -> usize {
+        match &self.work {
+            Work::Raster { lists, .. } => lists.iter().map(|list| list.draws.len()).sum(),
+            _ => 0,
+        }
+    }
+}
+
+/// The shaders themselves say which stages read and write each slot.
+fn add_bound(pipeline: &Pipeline, bindings: &Bindings, images: &mut Uses<Image>, buffers: &mut Uses<Buffer>) {
+    for (slot, shaders) in &pipeline.slots {
+        let mask = match slot.kind {
+            vk::DescriptorType::UNIFORM_BUFFER => Mask::UNIFORM_READ,
+            _ if slot.written => Mask::SHADER_READ | Mask::SHADER_WRITE,
+            _ => Mask::SHADER_READ,
+        };
+        let access = |layout| Access { stages: stages_of(*shaders), mask, layout };
+        match bindings.at(slot.index) {
+            Descriptor::Buffer(slice) => buffers.add(&slice.buffer, access(Layout::UNDEFINED), false),
+            Descriptor::Sampled(image, _) => images.add(image, access(Layout::SHADER_READ_ONLY_OPTIMAL), false),
+            Descriptor::Storage { image, .. } => images.add(image, access(Layout::GENERAL), false),
+        }
+    }
+}
+
+fn stages_of(shaders: vk::ShaderStageFlags) -> Stage {
+    use vk::ShaderStageFlags as Shader;
+    [
+        (Shader::VERTEX, Stage::VERTEX_SHADER),
+        (Shader::TESSELLATION_CONTROL, Stage::TESSELLATION_CONTROL_SHADER),
+        (Shader::TESSELLATION_EVALUATION, Stage::TESSELLATION_EVALUATION_SHADER),
+        (Shader::FRAGMENT, Stage::FRAGMENT_SHADER),
+        (Shader::COMPUTE, Stage::COMPUTE_SHADER),
+    ]
+    .into_iter()
+    .filter(|(shader, _)| shaders.contains(*shader))
+    .fold(Stage::NONE, |all, (_, stage)| all | stage)
+}

@@ -1,0 +1,19 @@
+//! A Vulkan renderer for outdoor worlds, with every resource under explicit control.
+//!
+//! Data flows one way: a file becomes a [`world::World`], and a [`render::Renderer`] draws it on a [`gpu::Device`].
+
+pub mod app;
+mod bench;
+pub mod formats;
+pub mod gpu;
+pub mod graph;
+pub mod math;
+pub mod render;
+pub mod world;
+
+/// Property tests run the same cases every time, and leave no files behind.
+#[cfg(test)]
+fn seeded_cases(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,50 @@
+//! Boxes, and the frusta that cull them. World positions are f64, so they are as good far from the origin as near it.
+
+use glam::{DMat4, DVec3, DVec4};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Aabb {
+    pub min: DVec3,
+    pub max: DVec3,
+}
+
+impl Aabb {
+    pub fn centre(&self) -> DVec3 {
+        (self.min + self.max) / 2.0
+    }
+
+    pub fn size(&self) -> DVec3 {
+        self.max - self.min
+    }
+
+    pub fn distance_to(&self, point: DVec3) -> f64 {
+        point.clamp(self.min, self.max).distance(point)
+    }
+
+    /// The least and greatest of `direction.dot(point)` over the box.
+    pub fn span_along(&self, direction: DVec3) -> [f64; 2] {
+        let (middle, reach) = (self.centre().dot(direction), self.size().dot(direction.abs()) / 2.0);
+        [middle - reach, middle + reach]
+    }
+}
+
+/// The four sides and the far end of a view with reversed depth. It is open towards the near end: a shadow view
+/// keeps every caster between itself and the sun.
+#[derive(Clone, Copy, Debug)]
+pub struct Frustum {
+    /// Each is positive on the inside.
+    pub planes: [DVec4; 5],
+}
+
+impl Frustum {
+    /// Gribb and Hartmann, "Fast Extraction of Viewing Frustum Planes from the World-View-Projection Matrix", 2001.
+    pub fn new(clip_from_space: DMat4) -> Self {
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| clip_from_space.row(row));
+        Self { planes: [w + x, w - x, w + y, w - y, z] }
+    }
+
+    /// May be true of a box that lies just outside a corner.
+    pub fn touches(&self, bounds: &Aabb) -> bool {
+        self.planes.iter().all(|plane| bounds.span_along(plane.truncate())[1] + plane.w >= 0.0)
+    }
+}

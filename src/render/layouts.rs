@@ -1,0 +1,163 @@
+//! The structs that Rust writes and GLSL reads. The shader that declares each one explains its fields.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{IVec2, Mat4, Vec2, Vec3, Vec4};
+
+use super::shaders::{CASCADE_COUNT, SWEEP_WINDOWS};
+
+/// Declares the structs, and lists their fields for the test that compares them with the SPIR-V.
+macro_rules! shared {
+    ($(struct $name:ident { $($field:ident: $kind:ty,)* })*) => {
+        $(
+            #[derive(Clone, Copy, Pod, Zeroable)]
+            #[repr(C)]
+            pub struct $name { $(pub $field: $kind,)* }
+        )*
+
+        #[cfg(test)]
+        const DECLARED: &[tests::Layout] = &[$(tests::Layout {
+            name: stringify!($name),
+            size: size_of::<$name>(),
+            fields: &[$((stringify!($field), std::mem::offset_of!($name, $field), size_of::<$kind>()),)*],
+        },)*];
+    };
+}
+
+shared! {
+    struct View {
+        clip_from_relative: Mat4,
+        planes: [Vec4; 5],
+        least_footprint_m: f32,
+        footprint_per_m: f32,
+        error_px: f32,
+        texel_px: f32,
+    }
+
+    struct Light {
+        to_sun: Vec3,
+        eye_in_haze: f32,
+        sun: Vec3,
+        haze_thinning_per_m: f32,
+        ambient: Vec4,
+        zenith: Vec4,
+        horizon: Vec4,
+        haze_per_m: Vec4,
+    }
+
+    struct Terrain {
+        anchor_m: Vec3,
+        low_m: f32,
+        eye_in_materials_m: Vec3,
+        high_m: f32,
+        finest_spacing_m: Vec2,
+        finest_level: i32,
+        has_materials: u32,
+    }
+
+    struct Quadrant {
+        tile_corner: IVec2,
+        limit: Vec2,
+        first_patch: IVec2,
+        rise: i32,
+        slot: u32,
+        neighbours: u32,
+        reversed: u32,
+    }
+
+    struct Measure {
+        error_m: Vec4,
+        range_m: Vec2,
+        _padding: Vec2,
+    }
+
+    struct TileJob {
+        at: IVec2,
+        spacing_m: Vec2,
+        level: i32,
+        slot: u32,
+        parent_slot: i32,
+        displacement_m: f32,
+    }
+
+    struct SweepJob {
+        heights_from_sweep: [Vec4; 2],
+        coarser_from_sweep: [Vec4; 2],
+        heights_area: Vec4,
+        drop: f32,
+        stride: f32,
+        layer: u32,
+        has_coarser: u32,
+    }
+
+    struct SweepWindow {
+        sweep_from_xz: [Vec4; 2],
+        inside_from_xz: [Vec4; 2],
+    }
+
+    struct Shadows {
+        cascade_from_relative: [[Vec4; 3]; CASCADE_COUNT as usize],
+        cascade_radii_m: Vec4,
+        cascade_texels_m: Vec4,
+        windows: [SweepWindow; SWEEP_WINDOWS as usize],
+        sweep_low_m: f32,
+        sweep_range_m: f32,
+        penumbra_m: f32,
+        window_count: u32,
+        daylight: f32,
+        sweep_joins_cascades: u32,
+        _padding: Vec2,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use spirq::prelude::{ReflectConfig, Type, Variable};
+
+    use super::DECLARED;
+    use crate::render::shaders;
+
+    pub struct Layout {
+        pub name: &'static str,
+        pub size: usize,
+        /// Name, offset and size.
+        pub fields: &'static [(&'static str, usize, usize)],
+    }
+
+    /// Compares every struct within `kind`, and notes its name.
+    fn compare(kind: &Type, stride: Option<usize>, seen: &mut BTreeSet<String>) {
+        match kind {
+            Type::Array(array) => compare(&array.element_ty, array.stride, seen),
+            Type::Struct(glsl) => {
+                glsl.members.iter().for_each(|member| compare(&member.ty, None, seen));
+                let name = glsl.name().unwrap();
+                if name.ends_with("Block") {
+                    return;
+                }
+                let rust =
+                    DECLARED.iter().find(|rust| rust.name == name).unwrap_or_else(|| panic!("Rust lacks {name}"));
+                let fields =
+                    glsl.members.iter().map(|m| (m.name.as_deref().unwrap(), m.offset.unwrap(), m.ty.nbyte().unwrap()));
+                let declared = rust.fields.iter().copied().filter(|(field, ..)| *field != "_padding");
+                assert_eq!(Vec::from_iter(declared), Vec::from_iter(fields), "{name}");
+                assert_eq!(rust.size, stride.unwrap_or(rust.size), "the stride of {name}");
+                seen.insert(name.to_owned());
+            }
+            _ => {}
+        }
+    }
+
+    #[test]
+    fn every_field_lies_where_the_shaders_expect_it() {
+        let mut seen = BTreeSet::new();
+        for shader in shaders::ALL {
+            for variable in &ReflectConfig::new().spv(shader.spirv).reflect().unwrap()[0].vars {
+                if let Variable::Descriptor { ty, .. } = variable {
+                    compare(ty, None, &mut seen);
+                }
+            }
+        }
+        assert_eq!(seen, DECLARED.iter().map(|rust| rust.name.to_owned()).collect());
+    }
+}

@@ -1,0 +1,26 @@
+//! Draws a world. `frame.rs` is the table of contents; each feature has a module that declares its passes.
+
+mod frame;
+mod layouts;
+mod picture;
+mod shadows;
+mod shot;
+mod sky;
+mod terrain;
+mod tone_map;
+mod view;
+
+pub use frame::{Renderer, Strategy};
+pub use picture::{PendingPicture, Picture};
+pub use shot::{GroundStyle, Quality, Shot, Show};
+
+use crate::gpu::vk;
+
+/// The SPIR-V and the constants that `build.rs` makes of `shaders/`.
+mod shaders {
+    use crate::gpu::{Shader, Slot, vk};
+    include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
+}
+
+const SCENE_FORMAT: vk::Format = vk::Format::R16G16B16A16_SFLOAT;
+const DEPTH_FORMAT: vk::Format = vk::Format::D32_SFLOAT;

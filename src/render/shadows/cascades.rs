@@ -1,0 +1,124 @@
+//! The four cascades: which strips of them a frame must draw, and their passes.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::{DVec3, UVec2, Vec4};
+
+use super::cascade::{self, Cascade};
+use crate::gpu::{Attachment, Device, Image, ImageDesc, Load, Pipeline, Sampler, SamplerDesc, vk};
+use crate::graph::{Bindings, DrawList, Graph};
+use crate::math::Rect;
+use crate::render::layouts;
+use crate::render::shaders::{CASCADE_COUNT, CASCADE_TEXELS, SLOT_CASCADES, SLOT_VIEW};
+use crate::render::terrain::{Selection, Terrain};
+use crate::world::{Heights, Sun};
+
+pub const COUNT: usize = CASCADE_COUNT as usize;
+const RADII_M: [f64; COUNT] = [25.0, 85.0, 290.0, 1000.0];
+const NAMES: [&str; COUNT] = ["cascade 0", "cascade 1", "cascade 2", "cascade 3"];
+/// A cascade's seam with the next begins beyond this share of its radius.
+const SEAM_START: f64 = 0.85;
+/// Depth spans six radii, so sixteen bits resolve a tenth of a texel.
+const FORMAT: vk::Format = vk::Format::D16_UNORM;
+
+pub struct Cascades {
+    cascades: [Option<Cascade>; COUNT],
+    image: Arc<Image>,
+    sampler: Arc<Sampler>,
+    casters: Arc<Pipeline>,
+    exact: bool,
+}
+
+/// Texels to draw, with their casters.
+pub struct Strip {
+    cascade: usize,
+    texels: Rect,
+    casters: Selection,
+    /// They hold rough shadows already, and are drawn again only if every caster is there now.
+    is_retry: bool,
+}
+
+impl Cascades {
+    pub fn new(device: &Arc<Device>, exact: bool) -> Result<Self> {
+        let usage = vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT | vk::ImageUsageFlags::SAMPLED;
+        let desc = ImageDesc::new(FORMAT, UVec2::splat(CASCADE_TEXELS), usage).layers(CASCADE_COUNT);
+        let compare = SamplerDesc { compare: Some(vk::CompareOp::GREATER_OR_EQUAL), ..SamplerDesc::LINEAR.repeating() };
+        Ok(Self {
+            cascades: Default::default(),
+            image: Image::new(device, "shadow cascades", desc)?,
+            sampler: Sampler::new(device, "shadow cascades", compare)?,
+            casters: Terrain::caster_pipeline(device, FORMAT)?,
+            exact,
+        })
+    }
+
+    /// Drops each cascade for which `is_stale` holds, given its number and its sun.
+    pub fn forget_if(&mut self, is_stale: impl Fn(usize, Sun) -> bool) {
+        for (index, cascade) in self.cascades.iter_mut().enumerate() {
+            cascade.take_if(|cascade| is_stale(index, cascade.sun));
+        }
+    }
+
+    /// Finds what the cascades lack for the ground in `visible`, and asks `terrain` for the casters.
+    pub fn plan(&mut self, heights: &Heights, terrain: &mut Terrain, sun: Sun, visible: &Selection) -> Vec<Strip> {
+        let (eye, mut strips, mut inner_m) = (visible.view.eye, Vec::new(), 0.0);
+        let receivers = Vec::from_iter(visible.bounds().filter(|bounds| bounds.distance_to(eye) < RADII_M[COUNT - 1]));
+        for (index, radius_m) in RADII_M.into_iter().enumerate() {
+            let cascade = self.cascades[index].get_or_insert_with(|| Cascade::new(radius_m, sun, eye));
+            cascade.follow(eye);
+            let missing = cascade.missing(cascade.needed(eye, inner_m, receivers.iter().copied()));
+            let retry = Some((cascade.rough, true)).filter(|(rough, _)| !rough.is_empty());
+            for (texels, is_retry) in retry.into_iter().chain(missing.map(|texels| (texels, false))) {
+                let casters = terrain.select(heights, &cascade.view(eye, texels, self.exact));
+                strips.push(Strip { cascade: index, texels, casters, is_retry });
+            }
+            inner_m = SEAM_START * radius_m;
+        }
+        strips
+    }
+
+    pub fn draw(
+        &mut self,
+        graph: &mut Graph,
+        heights: &Heights,
+        terrain: &Terrain,
+        strips: &[Strip],
+        bindings: &Bindings,
+    ) -> Result<()> {
+        for strips in strips.chunk_by(|a, b| a.cascade == b.cascade) {
+            let index = strips[0].cascade;
+            let (cascade, mut lists) = (self.cascades[index].as_mut().expect("it was planned"), Vec::new());
+            for Strip { texels, casters, is_retry, .. } in strips {
+                match (is_retry, terrain.is_complete(casters)) {
+                    (true, false) => continue,
+                    (true, true) => cascade.rough = Rect::default(),
+                    (false, false) => cascade.rough = cascade.rough.hull(*texels),
+                    (false, true) => {}
+                }
+                cascade.mark_drawn(*texels);
+                let patches = terrain.patches(graph, heights, casters)?;
+                for (part, area) in cascade::unwrapped(*texels) {
+                    let view = graph.stage(&[cascade.view(casters.view.eye, part, self.exact).uniform()])?;
+                    let list = patches.draw(&self.casters, bindings.clone().buffer(SLOT_VIEW, view));
+                    lists.push(DrawList { area: Some(area), clear_depth: true, ..list });
+                }
+            }
+            if !lists.is_empty() {
+                let target = Attachment { image: self.image.clone(), layer: index as u32, load: Load::Keep };
+                graph.raster(NAMES[index], None, Some(target), lists);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn bind(&self, eye: DVec3, uniform: &mut layouts::Shadows, bindings: Bindings) -> Bindings {
+        uniform.cascade_radii_m = Vec4::from(RADII_M.map(|radius| radius as f32));
+        for (index, cascade) in self.cascades.iter().enumerate() {
+            let Some(cascade) = cascade else { continue };
+            uniform.cascade_from_relative[index] = cascade.lookup(eye);
+            uniform.cascade_texels_m[index] = cascade.texel_m() as f32;
+        }
+        bindings.sampled(SLOT_CASCADES, &self.image, &self.sampler)
+    }
+}

@@ -1,0 +1,90 @@
+//! The sun's shadows: cascades near the eye, a sweep over the heights beyond. Both are kept from frame to frame.
+
+mod cascade;
+mod cascades;
+mod sweep;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use bytemuck::Zeroable;
+
+use super::shaders::SLOT_SHADOWS;
+use super::terrain::{Selection, Terrain};
+use super::{Quality, Shot, Show, layouts};
+use crate::gpu::Device;
+use crate::graph::{Bindings, Graph};
+use crate::world::{Heights, Sun};
+use cascades::{Cascades, Strip};
+use sweep::Sweep;
+
+/// Under a moving sun the cascades and the sweep take turns to catch up, one a frame, but none lags more than this.
+const MAX_LAG_DEGREES: f64 = 0.75;
+
+pub struct Shadows {
+    cascades: Cascades,
+    sweep: Sweep,
+    quality: Quality,
+    /// A cascade's number, or one more for the sweep.
+    turn: usize,
+}
+
+pub struct ShadowPlan {
+    shot: Shot,
+    strips: Vec<Strip>,
+}
+
+impl Shadows {
+    pub fn new(device: &Arc<Device>, heights: &Heights, quality: Quality) -> Result<Self> {
+        let cascades = Cascades::new(device, quality == Quality::Reference)?;
+        Ok(Self { cascades, sweep: Sweep::new(device, heights)?, quality, turn: 0 })
+    }
+
+    /// The next frame draws its shadows from nothing.
+    pub fn forget(&mut self) {
+        self.forget_if(|_, _| true);
+    }
+
+    fn forget_if(&mut self, is_stale: impl Fn(usize, Sun) -> bool) {
+        self.sweep.sun.take_if(|sun| is_stale(cascades::COUNT, *sun));
+        self.cascades.forget_if(is_stale);
+    }
+
+    /// Finds what must be drawn for the ground in `visible`, and asks `terrain` for the casters.
+    pub fn plan(&mut self, heights: &Heights, terrain: &mut Terrain, shot: &Shot, visible: &Selection) -> ShadowPlan {
+        self.turn = (self.turn + 1) % (cascades::COUNT + 1);
+        let (turn, keeps_nothing) = (self.turn, self.quality == Quality::Reference);
+        let lag_degrees = |sun: Sun| sun.direction().distance(shot.sun.direction()).to_degrees();
+        self.forget_if(|part, sun| {
+            keeps_nothing || (sun != shot.sun && (part == turn || lag_degrees(sun) > MAX_LAG_DEGREES))
+        });
+        let strips =
+            if has_shadows(shot) { self.cascades.plan(heights, terrain, shot.sun, visible) } else { Vec::new() };
+        ShadowPlan { shot: *shot, strips }
+    }
+
+    /// Declares the passes, and adds what receivers read to `bindings`, which must hold the terrain's.
+    pub fn draw(
+        &mut self,
+        graph: &mut Graph,
+        heights: &Heights,
+        terrain: &Terrain,
+        ShadowPlan { shot, strips }: ShadowPlan,
+        bindings: Bindings,
+    ) -> Result<Bindings> {
+        let (eye, mut uniform) = (shot.camera.eye, layouts::Shadows::zeroed());
+        if has_shadows(&shot) {
+            self.sweep.draw(graph, heights, eye, shot.sun)?;
+            self.cascades.draw(graph, heights, terrain, &strips, &bindings)?;
+            uniform.daylight = (shot.sun.elevation_degrees / 0.5).min(1.0) as f32;
+        }
+        uniform.sweep_joins_cascades = (self.quality != Quality::CascadesAlone).into();
+        let bindings = self.cascades.bind(eye, &mut uniform, bindings);
+        let bindings = self.sweep.bind(heights, eye, &mut uniform, bindings);
+        Ok(bindings.buffer(SLOT_SHADOWS, graph.stage(&[uniform])?))
+    }
+}
+
+fn has_shadows(shot: &Shot) -> bool {
+    shot.sun.elevation_degrees > 0.0 && shot.show != Show::Map
+}

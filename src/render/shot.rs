@@ -1,0 +1,61 @@
+//! Everything that a picture depends on, besides the world.
+
+use super::shaders::*;
+use crate::world::{Camera, Sun};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
+#[repr(u32)]
+pub enum Show {
+    /// The finished picture
+    #[default]
+    Lit = SHOW_LIT,
+    /// The heights from above, black to white, north up
+    Map = SHOW_MAP,
+    /// The sun's visibility: white lit, black shadowed
+    Shadow = SHOW_SHADOW,
+    /// The tessellator's triangles over the lit picture
+    Wireframe = SHOW_WIREFRAME,
+    /// A colour for each level of tiles, chequered by patch
+    Lod = SHOW_LOD,
+    /// A colour for each shadow cascade, and grey beyond them
+    Cascades = SHOW_CASCADES,
+    /// The shading normals: X, Y, Z as red, green, blue
+    Normals = SHOW_NORMALS,
+    /// How often each pixel is shaded: brown once, then orange, yellow, and white for eight times
+    Overdraw = SHOW_OVERDRAW,
+}
+
+impl Show {
+    /// Whether the scene holds light, with a sky, to be tone-mapped. Otherwise it holds display values on black.
+    pub(super) fn is_radiance(self) -> bool {
+        matches!(self, Self::Lit | Self::Wireframe)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum GroundStyle {
+    /// Grass, stones, rock and snow, by slope and height
+    #[default]
+    Materials,
+    /// A plain colour for each height
+    Palette,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shot {
+    pub camera: Camera,
+    pub sun: Sun,
+    pub show: Show,
+    pub ground: GroundStyle,
+}
+
+/// The default is the one quality that every command and every device gets. The others are there to check it against.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Quality {
+    #[default]
+    Standard,
+    /// Every sample of the data is a vertex, and shadows are drawn anew each frame.
+    Reference,
+    /// Within their range, the cascades get no help from the sweep.
+    CascadesAlone,
+}

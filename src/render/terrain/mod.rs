@@ -1,0 +1,203 @@
+//! Terrain: a quadtree of tiles chosen on the CPU, streamed into a pool, and cut into triangles by the tessellator.
+
+mod materials;
+mod pool;
+mod quadtree;
+mod residency;
+mod tile;
+
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use glam::{DVec2, DVec3, IVec2, UVec2, Vec3Swizzles};
+
+pub use quadtree::Selection;
+
+use super::shaders::*;
+use super::view::View;
+use super::{DEPTH_FORMAT, GroundStyle, Quality, SCENE_FORMAT, Shot, Show, layouts};
+use crate::gpu::{Blend, BufferSlice, DepthTest, Device, Pipeline, RasterDesc, Variants, vk};
+use crate::graph::{Bindings, DrawList, Graph};
+use crate::world::Heights;
+use materials::Materials;
+use pool::Pool;
+use quadtree::Leaf;
+use residency::Residency;
+use tile::TileKey;
+
+/// The most tiles that are made in one frame.
+const TILES_PER_FRAME: usize = 8;
+/// The slots that the camera's view leaves for shadow casters outside it.
+const SHADOW_RESERVE: usize = 32;
+/// A quadrant is one instance, which keeps it under the 65,536 vertices that lavapipe can tessellate in one.
+const QUADRANT_PATCHES: u32 = (TILE_PATCHES / 2).pow(2);
+
+pub struct Terrain {
+    residency: Residency,
+    /// Made once the size of the picture is known, and again if a larger one needs more slots.
+    pool: Option<Pool>,
+    /// For `Quality::Reference`, the slots that hold the whole map.
+    whole_map_slots: usize,
+    materials: Materials,
+    pipelines: Variants<Show>,
+}
+
+impl Terrain {
+    pub fn new(graph: &mut Graph, heights: &Heights, quality: Quality) -> Result<Self> {
+        let tiles = |level| (heights.cells(level) / f64::from(TILE_CELLS)).ceil().element_product() as usize;
+        let whole_map_slots =
+            if quality == Quality::Reference { (0..=heights.top_level()).map(tiles).sum() } else { 0 };
+        let most = graph.device().limits().max_image_array_layers as usize - 2 * SHADOW_RESERVE;
+        ensure!(
+            whole_map_slots <= most,
+            "--reference keeps the whole map on the device, which has room for {most} of its {whole_map_slots} tiles; crop the map"
+        );
+        let materials = Materials::new(graph)?;
+        Ok(Self {
+            residency: Residency::new(0),
+            pool: None,
+            whole_map_slots,
+            materials,
+            pipelines: Variants::default(),
+        })
+    }
+
+    pub fn begin_frame(&mut self, device: &Arc<Device>, picture: UVec2) -> Result<()> {
+        // A view's tiles go with its pixels, but each level needs a few however small the picture is.
+        let for_views = 96 + 32 * picture.as_u64vec2().element_product().div_ceil(1920 * 1080 / 4) as usize;
+        let slots = (for_views + self.whole_map_slots).min(device.limits().max_image_array_layers as usize);
+        if slots > self.residency.capacity() {
+            (self.pool, self.residency) = (Some(Pool::new(device, slots as u32)?), Residency::new(slots));
+        }
+        self.residency.begin_frame();
+        Ok(())
+    }
+
+    /// The camera's view comes first.
+    pub fn select(&mut self, heights: &Heights, view: &View) -> Selection {
+        let is_first = self.residency.room() == self.residency.capacity();
+        Selection::new(heights, &mut self.residency, view, if is_first { SHADOW_RESERVE } else { 0 })
+    }
+
+    pub fn is_complete(&self, selection: &Selection) -> bool {
+        selection.is_complete(&self.residency)
+    }
+
+    /// Returns whether any tile arrived.
+    pub fn stream(&mut self, graph: &mut Graph, heights: &Heights) -> Result<bool> {
+        let arrivals = self.residency.admit(TileKey::root(heights), TILES_PER_FRAME);
+        if !arrivals.is_empty() {
+            self.pool().fill(graph, heights, &arrivals)?;
+        }
+        Ok(!arrivals.is_empty())
+    }
+
+    /// Adds what every view of the terrain in this frame reads.
+    pub fn bind(&self, graph: &mut Graph, heights: &Heights, shot: &Shot, bindings: Bindings) -> Result<Bindings> {
+        let (eye, finest_spacing_m) = (shot.camera.eye, heights.spacing_m(heights.finest_level()));
+        let (anchor_m, [low_m, high_m]) = (anchor(heights, eye).as_dvec2() * finest_spacing_m, heights.range_m());
+        let uniform = layouts::Terrain {
+            anchor_m: (DVec3::new(anchor_m.x, 0.0, anchor_m.y) - eye).as_vec3(),
+            low_m,
+            eye_in_materials_m: eye.rem_euclid(DVec3::splat(MATERIAL_PERIOD_M.into())).as_vec3(),
+            high_m,
+            finest_spacing_m: finest_spacing_m.as_vec2(),
+            finest_level: heights.finest_level(),
+            has_materials: (shot.ground == GroundStyle::Materials).into(),
+        };
+        Ok(self.materials.bind(self.pool().bind(bindings)).buffer(SLOT_TERRAIN, graph.stage(&[uniform])?))
+    }
+
+    /// The camera's view. The wireframe is a second list, over the lit ground.
+    pub fn draw(
+        &mut self,
+        graph: &mut Graph,
+        heights: &Heights,
+        selection: &Selection,
+        show: Show,
+        bindings: &Bindings,
+    ) -> Result<Vec<DrawList>> {
+        let patches = self.patches(graph, heights, selection)?;
+        let layers = if show == Show::Wireframe { &[Show::Lit, show][..] } else { &[show] };
+        let list = |&show: &Show| {
+            Ok(patches.draw(&self.pipelines.get(show, || pipeline(graph.device(), show))?, bindings.clone()))
+        };
+        layers.iter().map(list).collect()
+    }
+
+    /// Draws depth alone, of the slopes that face away from the viewer. Every ray that the ground stops goes in
+    /// through one of those on its way to the sun, and lit ground cannot shadow itself if it is not there.
+    pub fn caster_pipeline(device: &Arc<Device>, format: vk::Format) -> Result<Arc<Pipeline>> {
+        let desc = RasterDesc {
+            shaders: &[&TERRAIN_TERRAIN_VERT, &TERRAIN_TERRAIN_TESC, &TERRAIN_CASTER_TESE],
+            depth: Some((format, DepthTest::WriteClamped)),
+            cull: vk::CullModeFlags::FRONT,
+            ..RasterDesc::default()
+        };
+        Pipeline::raster(device, "terrain casters", &desc)
+    }
+
+    /// The quadrants of a view that can be drawn now, nearest first.
+    pub fn patches(&self, graph: &mut Graph, heights: &Heights, selection: &Selection) -> Result<Patches> {
+        let (eye, mut leaves) = (selection.view.eye, selection.leaves(heights, &self.residency));
+        leaves.sort_by_cached_key(|leaf| leaf.bounds.centre().xz().distance_squared(eye.xz()).to_bits());
+        let anchor = anchor(heights, eye);
+        let quadrants = Vec::from_iter(leaves.iter().map(|leaf| quadrant(heights, leaf, eye, anchor)));
+        let staged = (!quadrants.is_empty()).then(|| graph.stage(&quadrants)).transpose()?;
+        Ok(Patches { quadrants: staged, count: quadrants.len() as u32 })
+    }
+
+    fn pool(&self) -> &Pool {
+        self.pool.as_ref().expect("a frame has begun")
+    }
+}
+
+pub struct Patches {
+    quadrants: Option<BufferSlice>,
+    count: u32,
+}
+
+impl Patches {
+    pub fn draw(&self, pipeline: &Arc<Pipeline>, bindings: Bindings) -> DrawList {
+        let bindings =
+            self.quadrants.iter().fold(bindings, |bindings, slice| bindings.buffer(SLOT_QUADRANTS, slice.clone()));
+        DrawList::instanced(pipeline, bindings, QUADRANT_PATCHES, self.count)
+    }
+}
+
+/// The sample of the finest level that the GPU counts from: the one under the eye, or the nearest on the map.
+fn anchor(heights: &Heights, eye: DVec3) -> IVec2 {
+    let level = heights.finest_level();
+    (eye.xz() / heights.spacing_m(level)).clamp(DVec2::ZERO, heights.cells(level)).as_ivec2()
+}
+
+fn quadrant(heights: &Heights, leaf: &Leaf, eye: DVec3, anchor: IVec2) -> layouts::Quadrant {
+    let tile = leaf.key.parent();
+    let rise = tile.level - heights.finest_level();
+    layouts::Quadrant {
+        tile_corner: (tile.first_cell() << rise) - anchor,
+        limit: (heights.cells(tile.level) - tile.first_cell().as_dvec2()).as_vec2(),
+        first_patch: (leaf.key.at & 1) * (TILE_PATCHES / 2) as i32,
+        rise,
+        slot: leaf.slot,
+        neighbours: leaf.neighbours,
+        reversed: eye.xz().cmpgt(leaf.bounds.centre().xz()).bitmask(),
+    }
+}
+
+fn pipeline(device: &Arc<Device>, show: Show) -> Result<Arc<Pipeline>> {
+    let (blend, depth) = match show {
+        Show::Wireframe => (Blend::Alpha, DepthTest::ReadOnly),
+        Show::Overdraw => (Blend::Add, DepthTest::Write),
+        _ => (Blend::Replace, DepthTest::Write),
+    };
+    let desc = RasterDesc {
+        shaders: &[&TERRAIN_TERRAIN_VERT, &TERRAIN_TERRAIN_TESC, &TERRAIN_TERRAIN_TESE, &TERRAIN_TERRAIN_FRAG],
+        constants: &[show as u32],
+        colour: Some((SCENE_FORMAT, blend)),
+        depth: Some((DEPTH_FORMAT, depth)),
+        cull: vk::CullModeFlags::BACK,
+        wireframe: show == Show::Wireframe,
+    };
+    Pipeline::raster(device, &format!("terrain, {show:?}"), &desc)
+}

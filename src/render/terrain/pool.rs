@@ -1,0 +1,108 @@
+//! The tile pool on the GPU, and the passes that fill a slot: heights first, then their measures and the ground.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::{UVec2, UVec3};
+
+use super::residency::Arrival;
+use crate::gpu::{Buffer, Device, Image, ImageDesc, Location, Pipeline, Sampler, SamplerDesc, vk};
+use crate::graph::{Bindings, Graph};
+use crate::render::layouts::{Measure, TileJob};
+use crate::render::shaders::*;
+use crate::world::Heights;
+
+/// Any more, and the footprint of a fetch would reach past the tile's border.
+const GROUND_ANISOTROPY: f32 = 4.0;
+
+pub struct Pool {
+    pub heights: Arc<Image>,
+    ground: Arc<Image>,
+    measures: Arc<Buffer>,
+    nearest: Arc<Sampler>,
+    bilinear: Arc<Sampler>,
+    anisotropic: Arc<Sampler>,
+    refine: Arc<Pipeline>,
+    measure: Arc<Pipeline>,
+    bake: Arc<Pipeline>,
+}
+
+impl Pool {
+    pub fn new(device: &Arc<Device>, slots: u32) -> Result<Self> {
+        use vk::ImageUsageFlags as Usage;
+        let tiles = |format, usage| {
+            ImageDesc::new(format, UVec2::splat(TILE_TEXELS), Usage::SAMPLED | Usage::STORAGE | usage).layers(slots)
+        };
+        let measure_bytes = u64::from(slots * (TILE_PATCHES + 1).pow(2) * 3) * size_of::<Measure>() as u64;
+        let anisotropic = SamplerDesc { anisotropy: Some(GROUND_ANISOTROPY), ..SamplerDesc::LINEAR };
+        Ok(Self {
+            heights: Image::new(
+                device,
+                "tile heights",
+                tiles(vk::Format::R32_SFLOAT, Usage::TRANSFER_DST | Usage::TRANSFER_SRC),
+            )?,
+            ground: Image::new(
+                device,
+                "tile ground",
+                tiles(vk::Format::R8G8B8A8_UNORM, Usage::empty()).mips(GROUND_MIPS),
+            )?,
+            measures: Buffer::new(
+                device,
+                "tile measures",
+                measure_bytes,
+                vk::BufferUsageFlags::STORAGE_BUFFER,
+                Location::GpuOnly,
+            )?,
+            nearest: Sampler::new(device, "tile heights", SamplerDesc::NEAREST)?,
+            bilinear: Sampler::new(device, "parent's ground", SamplerDesc::LINEAR)?,
+            anisotropic: Sampler::new(device, "tile ground", anisotropic)?,
+            refine: Pipeline::compute(device, &TERRAIN_REFINE_COMP)?,
+            measure: Pipeline::compute(device, &TERRAIN_MEASURE_COMP)?,
+            bake: Pipeline::compute(device, &TERRAIN_BAKE_COMP)?,
+        })
+    }
+
+    pub fn bind(&self, bindings: Bindings) -> Bindings {
+        bindings
+            .sampled(SLOT_HEIGHTS, &self.heights, &self.nearest)
+            .sampled(SLOT_GROUND, &self.ground, &self.anisotropic)
+            .buffer(SLOT_MEASURES, self.measures.whole())
+    }
+
+    /// Tiles of the data and above come from the world. Finer ones are made from their parents, with no upload.
+    pub fn fill(&self, graph: &mut Graph, heights: &Heights, arrivals: &[Arrival]) -> Result<()> {
+        let job = |&Arrival { key, slot, parent_slot }: &Arrival| TileJob {
+            at: key.at,
+            spacing_m: heights.spacing_m(key.level).as_vec2(),
+            level: key.level,
+            slot,
+            parent_slot: parent_slot.map_or(-1, u32::cast_signed),
+            displacement_m: heights.displacement_at(key.level),
+        };
+        let groups = |side: u32, jobs: &[TileJob]| UVec3::new(side, side, jobs.len() as u32);
+
+        let mut uploads = Vec::new();
+        for Arrival { key, slot, .. } in arrivals.iter().filter(|arrival| arrival.key.level >= 0) {
+            let read = |samples: &mut [f32]| heights.read(key.level, key.samples(), samples);
+            uploads.push((*slot, graph.stage_with(TILE_TEXELS.pow(2) as usize, read)?));
+        }
+        if !uploads.is_empty() {
+            graph.upload("tile upload", &self.heights, uploads);
+        }
+        let fine = Vec::from_iter(arrivals.iter().filter(|arrival| arrival.key.level < 0).map(job));
+        if !fine.is_empty() {
+            let bindings =
+                Bindings::default().buffer(SLOT_JOBS, graph.stage(&fine)?).storage(SLOT_TARGET, &self.heights, 0);
+            graph.compute("tile refine", &self.refine, bindings, groups(TILE_TEXELS / 2 / GROUP_SIDE, &fine));
+        }
+
+        let all = Vec::from_iter(arrivals.iter().map(job));
+        let bindings = self.bind(Bindings::default()).buffer(SLOT_JOBS, graph.stage(&all)?);
+        graph.compute("tile measure", &self.measure, bindings.clone(), groups(TILE_PATCHES + 1, &all));
+        let bindings = bindings.sampled(SLOT_GROUND, &self.ground, &self.bilinear);
+        let bindings =
+            (0..GROUND_MIPS).fold(bindings, |bindings, mip| bindings.storage(SLOT_TARGET + mip, &self.ground, mip));
+        graph.compute("tile bake", &self.bake, bindings, groups(TILE_TEXELS / GROUP_SIDE, &all));
+        Ok(())
+    }
+}

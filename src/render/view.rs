@@ -1,0 +1,71 @@
+//! A view to cull for and to choose detail for: the camera's, or part of a shadow cascade.
+
+use glam::{DMat4, DVec3, UVec2};
+
+use super::{Quality, layouts};
+use crate::math::{Aabb, Frustum};
+use crate::world::{Camera, Lens};
+
+/// The drawn surface stays within this many pixels of the true one.
+const ERROR_PX: f64 = 1.0;
+/// A tile gives way to its children before its texels grow larger than this.
+const TEXEL_PX: f64 = 2.0;
+
+#[derive(Clone, Copy)]
+pub struct View {
+    /// The camera's, also in a shadow view. Positions are relative to it, and detail falls with distance from it.
+    pub eye: DVec3,
+    pub clip_from_relative: DMat4,
+    pub frustum: Frustum,
+    pub detail: Detail,
+}
+
+#[derive(Clone, Copy)]
+pub struct Detail {
+    /// A pixel is this wide at least, and grows by `footprint_per_m` with distance.
+    pub least_footprint_m: f64,
+    pub footprint_per_m: f64,
+    pub error_px: f64,
+    /// Infinite in a view that draws no ground texture.
+    pub texel_px: f64,
+    /// Whether every sample of the data is a vertex, whatever the distance.
+    pub exact: bool,
+}
+
+impl Detail {
+    pub fn footprint_m(&self, distance_m: f64) -> f64 {
+        self.least_footprint_m.max(distance_m * self.footprint_per_m)
+    }
+}
+
+impl View {
+    pub fn new(eye: DVec3, clip_from_relative: DMat4, detail: Detail) -> Self {
+        Self { eye, clip_from_relative, frustum: Frustum::new(clip_from_relative), detail }
+    }
+
+    pub fn of_camera(camera: &Camera, picture: UVec2, quality: Quality) -> Self {
+        let pixel = 2.0 * camera.half_extent(picture).y / f64::from(picture.y);
+        let (least_footprint_m, footprint_per_m) = match camera.lens {
+            Lens::Perspective { .. } => (0.0, pixel),
+            Lens::Parallel { .. } => (pixel, 0.0),
+        };
+        let exact = quality == Quality::Reference;
+        let detail = Detail { least_footprint_m, footprint_per_m, error_px: ERROR_PX, texel_px: TEXEL_PX, exact };
+        Self::new(camera.eye, camera.clip_from_relative(picture), detail)
+    }
+
+    pub fn sees(&self, bounds: &Aabb) -> bool {
+        self.frustum.touches(&Aabb { min: bounds.min - self.eye, max: bounds.max - self.eye })
+    }
+
+    pub fn uniform(&self) -> layouts::View {
+        layouts::View {
+            clip_from_relative: self.clip_from_relative.as_mat4(),
+            planes: self.frustum.planes.map(|plane| plane.as_vec4()),
+            least_footprint_m: self.detail.least_footprint_m as f32,
+            footprint_per_m: self.detail.footprint_per_m as f32,
+            error_px: if self.detail.exact { 0.0 } else { self.detail.error_px as f32 },
+            texel_px: self.detail.texel_px as f32,
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The terrain as a pyramid of levels. Level 0 is the data, each level above keeps every second sample of the one
+//! below, and the levels below 0 are made on demand by subdivision.
+
+use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
+
+use super::grid::Grid;
+use super::relief::{Blocks, Relief};
+use super::subdivision;
+use crate::math::{Aabb, Rect};
+
+/// Subdivision goes on until samples are this close, or for this many steps.
+const FINEST_SPACING_M: f64 = 0.3;
+const MAX_SUBDIVISIONS: i32 = 8;
+/// The pyramid ends with a level of at most this many cells a side.
+const TOP_CELLS: i32 = 32;
+/// Each level of displacement is this share of the one before. At a half, every scale is equally rough.
+const DISPLACEMENT_FALLOFF: f32 = 0.5;
+
+#[derive(Clone)]
+pub struct Heights {
+    levels: Vec<(Grid, Blocks)>,
+    spacing_m: DVec2,
+    finest_level: i32,
+    displacement_m: f32,
+    range_m: [f32; 2],
+}
+
+impl Heights {
+    /// `size` samples, at least two each way. No point of the surface is displaced by more than `displacement_m`.
+    pub fn new(size: IVec2, spacing_m: DVec2, displacement_m: f32, height_at: impl Fn(IVec2) -> f32 + Sync) -> Self {
+        let data = Grid::new(size, height_at);
+        let range_m = data.range();
+        let blocks = Blocks::new(&data, None);
+        let mut levels = vec![(data, blocks)];
+        while let Some((finer, finer_blocks)) =
+            levels.last().filter(|(grid, _)| grid.size.max_element() > TOP_CELLS + 1)
+        {
+            let grid = Grid::new(finer.size / 2 + 1, |cell| finer.at(2 * cell));
+            let blocks = Blocks::new(&grid, Some(finer_blocks));
+            levels.push((grid, blocks));
+        }
+        let subdivisions = (spacing_m.max_element() / FINEST_SPACING_M).log2().ceil() as i32;
+        let finest_level = -subdivisions.clamp(i32::from(displacement_m > 0.0), MAX_SUBDIVISIONS);
+        Self { levels, spacing_m, finest_level, displacement_m, range_m }
+    }
+
+    pub fn finest_level(&self) -> i32 {
+        self.finest_level
+    }
+
+    pub fn top_level(&self) -> i32 {
+        self.levels.len() as i32 - 1
+    }
+
+    /// East-west and north-south.
+    pub fn spacing_m(&self, level: i32) -> DVec2 {
+        self.spacing_m * power_of_two(level)
+    }
+
+    /// The map's width and depth in cells of `level`. Above level 0 the last cell may be only partly on the map.
+    pub fn cells(&self, level: i32) -> DVec2 {
+        (self.levels[0].0.size - 1).as_dvec2() * power_of_two(-level)
+    }
+
+    /// The lowest and highest sample.
+    pub fn range_m(&self) -> [f32; 2] {
+        self.range_m
+    }
+
+    /// Around the samples.
+    pub fn bounds(&self) -> Aabb {
+        let ([low, high], extent) = (self.range_m.map(f64::from), self.cells(0) * self.spacing_m);
+        Aabb { min: DVec3::new(0.0, low, 0.0), max: DVec3::new(extent.x, high, extent.y) }
+    }
+
+    /// The most by which a level below 0 moves the samples that it adds.
+    pub fn displacement_at(&self, level: i32) -> f32 {
+        let share = |level: i32| DISPLACEMENT_FALLOFF.powi(-level);
+        self.displacement_m * share(level) / (self.finest_level..0).map(share).sum::<f32>()
+    }
+
+    /// Copies the samples in `area` of `level` to `out`, row by row. Outside the map, its edge goes on.
+    pub fn read(&self, level: i32, area: Rect, out: &mut [f32]) {
+        if level >= 0 {
+            return self.levels[level as usize].0.read(area, out);
+        }
+        let support = subdivision::support(area);
+        let mut coarse = vec![0.0; support.size().element_product() as usize];
+        self.read(level + 1, support, &mut coarse);
+        let coarse_at = |cell: IVec2| coarse[(cell - support.min).dot(IVec2::new(1, support.size().x)) as usize];
+        let displacement_m = self.displacement_at(level);
+        for (height, cell) in out.iter_mut().zip(area.cells()) {
+            *height = subdivision::refine(coarse_at, cell, level, displacement_m);
+        }
+    }
+
+    /// The height of the drawn surface under `point`. Outside the map, that of the nearest edge.
+    pub fn ground_under(&self, point: DVec3) -> f64 {
+        self.height_at(self.finest_level, point.xz())
+    }
+
+    /// Bilinear in the samples of `level`.
+    pub fn height_at(&self, level: i32, xz_m: DVec2) -> f64 {
+        let at = (xz_m / self.spacing_m(level)).clamp(DVec2::ZERO, self.cells(level));
+        let mut corners = [0.0; 4];
+        self.read(level, Rect::new(at.as_ivec2(), IVec2::splat(2)), &mut corners);
+        let ([a, b, c, d], t) = (corners.map(f64::from), at.fract());
+        (a + (b - a) * t.x) * (1.0 - t.y) + (c + (d - c) * t.x) * t.y
+    }
+
+    /// Over these cells of `level`.
+    pub fn relief(&self, level: i32, cells: Rect) -> Relief {
+        let (grid, blocks) = &self.levels[level.max(0) as usize];
+        let stored_cells = cells.coarsened(1 << (-level).max(0));
+        let mut relief = blocks.relief(stored_cells);
+        if level < 0 && stored_cells.size().max_element() <= 16 {
+            // A block would be far larger than the area, so its bounds would be far too loose.
+            let samples = Rect { max: stored_cells.max + 1, ..stored_cells }.cells().map(|cell| grid.at(cell));
+            let tight = samples.fold(Relief::NOTHING, Relief::with_height).widened(2.0 * relief.error_m);
+            relief = Relief { error_m: relief.error_m, ..tight };
+        }
+        // Each subdivision leaves about a third of the error. Ground that is missed by more than a cell in height is
+        // a cliff, which is then missed by at most a cell sideways.
+        let smooth_m = (relief.error_m * 3.0_f32.powi(level.min(0))).min(self.spacing_m(level).max_element() as f32);
+        let displaced_m: f32 = (self.finest_level..level.min(0)).map(|finer| self.displacement_at(finer)).sum();
+        Relief { error_m: smooth_m + displaced_m, ..relief.widened(1.25 * self.displacement_m) }
+    }
+}
+
+fn power_of_two(exponent: i32) -> f64 {
+    if exponent >= 0 { f64::from(1 << exponent) } else { 1.0 / f64::from(1 << -exponent) }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Hills, noise and a tall cliff.
+    fn rugged(size: IVec2, displacement_m: f32) -> Heights {
+        Heights::new(size, DVec2::new(3.0, 4.0), displacement_m, |cell| {
+            let noise = ((cell.x * 7919 + cell.y * cell.y * 104_729) % 101) as f32 / 30.0;
+            40.0 * (cell.x as f32 * 0.11).sin() + noise + if cell.x + cell.y > 60 { 500.0 } else { 0.0 }
+        })
+    }
+
+    fn sample(heights: &Heights, level: i32, cell: IVec2) -> f32 {
+        let mut out = [0.0];
+        heights.read(level, Rect::new(cell, IVec2::ONE), &mut out);
+        out[0]
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded_cases(40))]
+
+        #[test]
+        fn each_level_is_a_subset_of_the_one_below(size in [2..150, 2..150], cell in [-3..60, -3..60]) {
+            let (heights, cell) = (rugged(size.into(), 0.5), IVec2::from(cell));
+            for level in heights.finest_level()..heights.top_level() {
+                prop_assert_eq!(sample(&heights, level, 2 * cell), sample(&heights, level + 1, cell));
+            }
+        }
+
+        #[test]
+        fn relief_bounds_the_surface(size in [2..150, 2..150], at in [0.0..1.0, 0.0..1.0], side in 1..40) {
+            let heights = rugged(size.into(), 0.5);
+            let xz = DVec2::from(at) * heights.bounds().size().xz();
+            let height = heights.height_at(heights.finest_level(), xz) as f32;
+            for level in heights.finest_level()..=heights.top_level() {
+                let relief = heights.relief(level, Rect::new((xz / heights.spacing_m(level)).as_ivec2(), IVec2::splat(side)));
+                prop_assert!((relief.low_m..=relief.high_m).contains(&height), "level {level}: {height} in {relief:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn displacement_roughens_a_plane_by_about_the_amount_asked() {
+        let heights = Heights::new(IVec2::splat(20), DVec2::splat(2.0), 0.4, |_| 100.0);
+        let mut fine = vec![0.0; 100 * 100];
+        heights.read(heights.finest_level(), Rect::new(IVec2::ZERO, IVec2::splat(100)), &mut fine);
+        let most = fine.iter().map(|height| (height - 100.0).abs()).fold(0.0, f32::max);
+        assert!((0.25..=0.4).contains(&most), "{most}");
+    }
+}
