@@ -11,6 +11,8 @@ struct Ground {
     float hollowness;
     float variation;
     float height_m;
+    // On the map. Too coarse far from the origin for anything but broad features.
+    vec2 xz_m;
 };
 
 // A position in the materials' repeating space, with its screen derivatives and the width of a pixel there.
@@ -36,11 +38,26 @@ float nearness(Spot spot, float period_m) {
     return 1 - smoothstep(period_m / 60, period_m / 24, spot.footprint_m);
 }
 
+// Anisotropic filtering, as a texture unit does it: trilinear probes along the footprint's long axis (McCormack et
+// al., "Feline", 1999). The sampler's own would do on a GPU, but Mesa 22 runs it for every projection below, needed
+// or not, and that takes seven eighths of its frame.
+vec4 filtered(int material, vec2 uv, vec2 dx, vec2 dy) {
+    vec2 major = dot(dx, dx) > dot(dy, dy) ? dx : dy;
+    float long_axis = length(major) + 1e-9, short_axis = abs(dx.x * dy.y - dx.y * dy.x) / long_axis;
+    float width = max(max(short_axis, long_axis / ANISOTROPY), 1.0 / MATERIAL_TEXELS);
+    float probes = ceil(min(long_axis / width, ANISOTROPY)), mip = log2(width * MATERIAL_TEXELS);
+    vec4 sum = vec4(0);
+    for (float probe = 0.5; probe < probes; probe++) {
+        sum += textureLod(materials, vec3(uv + major * (probe / probes - 0.5), material), mip);
+    }
+    return sum / probes;
+}
+
 // Adds the material as projected onto the plane of the axes `u` and `v`.
 void project(inout Grain grain, Spot spot, int material, float period_m, vec3 u, vec3 v, float weight) {
     if (weight <= 0) return;
     mat2x3 plane = mat2x3(u, v) / period_m;
-    vec4 texel = weight * (2 * textureGrad(materials, vec3(spot.at * plane, material), spot.dx * plane, spot.dy * plane) - 1);
+    vec4 texel = weight * (2 * filtered(material, spot.at * plane, spot.dx * plane, spot.dy * plane) - 1);
     grain.tone += texel.r;
     grain.bump += texel.g * u + texel.b * v;
     grain.height += texel.a;
@@ -61,14 +78,17 @@ void project_all_ways(inout Grain grain, Spot spot, int material, float period_m
     project(grain, spot, material, period_m, X, Y, weights.z);
 }
 
-// Triplanar, at two scales. The weights are sharp, so most pixels fetch one projection.
+// Triplanar, with sharp weights so that most pixels need one projection. Rock looks alike at every size, so it is
+// drawn at the two of 1.5, 6, 24, 96 and 384 m that suit the distance.
 Grain rock_grain(Spot spot, vec3 normal) {
     vec3 facing = abs(normal);
     vec3 weights = max(facing - 0.8 * max(facing.x, max(facing.y, facing.z)), 0);
-    weights *= 0.8 / (weights.x + weights.y + weights.z);
+    weights /= weights.x + weights.y + weights.z;
+    float size = clamp(0.5 * log2(spot.footprint_m * 450 / 1.5), 0, 4), period_m = 1.5 * exp2(2 * floor(size));
+    vec2 shares = normalize(vec2(1 - fract(size), fract(size)));
     Grain grain = Grain(0, vec3(0), 0);
-    project_all_ways(grain, spot, ROCK, 96, weights);
-    project_all_ways(grain, spot, ROCK, 8, weights);
+    project_all_ways(grain, spot, ROCK, period_m, shares.x * weights);
+    project_all_ways(grain, spot, ROCK, 4 * period_m, shares.y * weights);
     return grain;
 }
 
@@ -85,25 +105,31 @@ Look ground_materials(Ground ground, Spot spot) {
     float steep = length(ground.normal.xz), hollow = ground.hollowness, varied = ground.variation;
     // From 0 in the valleys to 1 on the summits. Low hills never reach the snow.
     float alpine = (ground.height_m - terrain.low_m) / max(terrain.high_m - terrain.low_m, 1300);
-    float snow = min(alpine - 0.84 + 0.35 * hollow + 0.2 * varied - 0.08 * ground.normal.z, 0.4 * (0.7 - steep + 0.5 * hollow)) * 50;
-    float rock = (steep - 0.69 + 0.17 * alpine * alpine - 0.35 * hollow + 0.3 * varied) * 16;
-    float stones = (0.55 * steep + 0.75 * alpine * alpine - 0.62 + 0.1 * abs(hollow) + 0.45 * varied) * 9;
+    float snow = min(alpine - 0.74 + 0.55 * hollow + 0.25 * varied - 0.08 * ground.normal.z, 0.6 * (0.5 + 0.36 * alpine - steep + 0.55 * hollow)) * 45;
+    float rock = (steep - 0.66 + 0.2 * alpine * alpine - 0.4 * hollow + 0.35 * varied) * 14;
+    float stones = (0.62 * steep + 0.7 * alpine * alpine - 0.58 + 0.15 * hollow + 0.45 * varied) * 8;
 
     Look look = Look(vec3(0), vec3(0));
     float open = 1;
-    if (snow > -1) lay(look, open, snow, vec3(0.72, 0.75, 0.8), from_above(spot, SNOW, 6));
+    if (snow > -1) lay(look, open, snow, vec3(0.8, 0.83, 0.88), from_above(spot, SNOW, 6));
     if (open > 0 && rock > -1) {
-        vec3 albedo = mix(vec3(0.15, 0.14, 0.135), vec3(0.3, 0.265, 0.225), clamp(0.5 - 1.6 * varied - 0.9 * hollow, 0, 1));
-        lay(look, open, rock, albedo, rock_grain(spot, ground.normal));
+        Grain grain = rock_grain(spot, ground.normal);
+        // Beds some tens of metres thick, each of its own shade, dipping a little and showing only in cliffs.
+        float bed = (ground.height_m + dot(ground.xz_m, vec2(0.21, 0.09))) / 37 + 2.4 * varied + 0.3 * grain.height;
+        float banding = sin(2.3 * bed + 2 * sin(1.3 * bed)) * (0.6 * sin(7.9 * bed) + 0.7) * smoothstep(0.6, 0.85, steep);
+        float pale = 0.45 - 1.2 * varied - 0.8 * hollow + 0.11 * banding * nearness(spot, 400);
+        lay(look, open, rock, mix(vec3(0.06, 0.063, 0.066), vec3(0.235, 0.21, 0.17), clamp(pale, 0, 1)), grain);
     }
     if (open > 0 && stones > -1) {
-        vec3 albedo = mix(vec3(0.19, 0.15, 0.105), vec3(0.28, 0.255, 0.225), clamp(alpine + hollow - varied, 0, 1));
+        vec3 albedo = mix(vec3(0.13, 0.1, 0.065), vec3(0.21, 0.19, 0.16), clamp(alpine + hollow - varied, 0, 1));
         lay(look, open, stones, albedo, from_above(spot, STONES, 4));
     }
     if (open > 0) {
         Grain grain = from_above(spot, GRASS, 3);
-        float dry = 0.2 + 0.55 * alpine - 1.3 * hollow + 1.3 * varied + 0.25 * ground.normal.z + 0.25 * grain.height;
-        lay(look, open, 1, mix(vec3(0.045, 0.095, 0.022), vec3(0.185, 0.175, 0.055), clamp(dry, 0, 1)), grain);
+        // Hollows and shaded slopes stay moist, and grow dark and thick. Ridges and sunny slopes dry to straw.
+        float dry = 0.25 + 0.45 * alpine - 1.5 * hollow + 1.1 * varied + 0.45 * ground.normal.z + 0.2 * grain.height;
+        vec3 green = mix(vec3(0.028, 0.052, 0.024), vec3(0.08, 0.112, 0.036), smoothstep(-0.3, 0.3, dry));
+        lay(look, open, 1, mix(green, vec3(0.185, 0.155, 0.07), smoothstep(0.25, 1, dry)), grain);
     }
     return look;
 }

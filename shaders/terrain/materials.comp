@@ -77,11 +77,11 @@ Texel stones(vec2 uv) {
     Texel texel = Texel(0.2 * grit.x - 0.3, -0.4 * grit.yz, 0.2 * grit.x - 0.04);
     for (int size = 0; size < 3; size++) {
         Cell cell = nearest_cell(warped, ivec2(64 >> size), 90 + size);
-        float inside = min(cell.margin - 0.08, 0.2 + 0.36 * random(cell.id, 100 + size) - length(cell.offset));
+        float inside = min(cell.margin - 0.08, 0.1 + 0.36 * random(cell.id, 100 + size) - length(cell.offset) + 0.3 * abs(dot(cell.offset, random2(cell.id, 105))) + 0.05 * grit.x);
         texel.tone -= 0.3 * smoothstep(-0.1, 0, inside);
         if (inside > 0) {
             vec2 face = 0.3 * random2(cell.id, 110) + 0.6 * normalize(cell.offset) * (1 - smoothstep(0, 0.14, inside));
-            texel = Texel(0.3 * size + inside, face - 0.15 * grit.yz, 0.22 + 0.3 * random(cell.id, 120) + 0.1 * grit.x);
+            texel = Texel(0.3 * size + inside, face - 0.4 * grit.yz, 0.16 + 0.26 * random(cell.id, 120) + 0.17 * grit.x);
         }
     }
     return texel;

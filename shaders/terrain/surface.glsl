@@ -12,6 +12,7 @@ struct Terrain {
     vec3 eye_in_materials_m;
     float high_m;
     vec2 finest_spacing_m;
+    vec2 eye_xz_m;
     int finest_level;
     bool has_materials;
 };

@@ -32,7 +32,7 @@ Ground fetch_ground(float footprint) {
     vec4 texel = textureGrad(baked, uv, at_least(dFdx(cells), least), at_least(dFdy(cells), least)) - 0.5;
     vec2 tilt = 2 * texel.rg;
     vec3 normal = vec3(tilt.x, sqrt(max(1 - dot(tilt, tilt), 1e-4)), tilt.y);
-    return Ground(normal, texel.b, texel.a, position.y - terrain.anchor_m.y);
+    return Ground(normal, texel.b, texel.a, position.y - terrain.anchor_m.y, position.xz + terrain.eye_xz_m);
 }
 
 vec3 hue(float turns) {

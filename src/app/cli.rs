@@ -60,7 +60,7 @@ pub struct SceneOptions {
     /// How the ground is coloured [default: materials]
     #[arg(long, value_name = "STYLE", ignore_case = true)]
     pub ground: Option<GroundStyle>,
-    /// In degrees, the azimuth clockwise from north [default: 240,22]
+    /// In degrees, the azimuth clockwise from north [default: 240,18]
     #[arg(long, value_name = "AZIMUTH,ELEVATION", value_parser = values::sun, allow_hyphen_values = true)]
     pub sun: Option<Sun>,
     /// Turn the sun about +Y by this much each frame

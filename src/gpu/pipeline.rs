@@ -87,6 +87,10 @@ impl Pipeline {
             .depth_clamp_enable(test == Some(DepthTest::WriteClamped))
             .polygon_mode(if desc.wireframe { vk::PolygonMode::LINE } else { vk::PolygonMode::FILL })
             .cull_mode(desc.cull)
+            // Lines must win over the surface that they lie in.
+            .depth_bias_enable(desc.wireframe)
+            .depth_bias_constant_factor(16.0)
+            .depth_bias_slope_factor(1.5)
             .line_width(1.0);
         let multisample =
             vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);

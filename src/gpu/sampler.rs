@@ -12,7 +12,6 @@ use super::owned::Owned;
 pub struct SamplerDesc {
     pub filter: vk::Filter,
     pub address: vk::SamplerAddressMode,
-    /// Also turns on blending between mips.
     pub anisotropy: Option<f32>,
     pub compare: Option<vk::CompareOp>,
 }
@@ -38,7 +37,11 @@ impl Sampler {
         let info = vk::SamplerCreateInfo::default()
             .mag_filter(desc.filter)
             .min_filter(desc.filter)
-            .mipmap_mode(desc.anisotropy.map_or(vk::SamplerMipmapMode::NEAREST, |_| vk::SamplerMipmapMode::LINEAR))
+            .mipmap_mode(if desc.filter == vk::Filter::LINEAR {
+                vk::SamplerMipmapMode::LINEAR
+            } else {
+                vk::SamplerMipmapMode::NEAREST
+            })
             .address_mode_u(desc.address)
             .address_mode_v(desc.address)
             .anisotropy_enable(desc.anisotropy.is_some())

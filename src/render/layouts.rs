@@ -50,6 +50,7 @@ shared! {
         eye_in_materials_m: Vec3,
         high_m: f32,
         finest_spacing_m: Vec2,
+        eye_xz_m: Vec2,
         finest_level: i32,
         has_materials: u32,
     }

@@ -12,19 +12,19 @@ use crate::graph::{Bindings, DrawList};
 use crate::world::Heights;
 
 /// The radiance of a white surface that faces the sun above the atmosphere.
-const SUNLIGHT: f32 = 4.2;
+const SUNLIGHT: f32 = 3.4;
 /// Of the whole atmosphere, straight up, on a clear day in the mountains.
-const OPTICAL_DEPTH: Vec3 = vec3(0.055, 0.105, 0.2);
-const HAZE_PER_M: Vec3 = vec3(2.2e-5, 3.2e-5, 5.2e-5);
+const OPTICAL_DEPTH: Vec3 = vec3(0.055, 0.095, 0.175);
+const HAZE_PER_M: Vec3 = vec3(1.7e-5, 2.3e-5, 3.4e-5);
 const HAZE_HEIGHT_M: f64 = 2500.0;
 
 /// By the sun's elevation in degrees: the sky at the zenith, and at the horizon. They are chosen by eye.
 const SKIES: [(f32, Vec3, Vec3); 5] = [
     (-10.0, vec3(0.004, 0.008, 0.025), vec3(0.012, 0.018, 0.04)),
     (-2.0, vec3(0.025, 0.05, 0.14), vec3(0.2, 0.14, 0.17)),
-    (3.0, vec3(0.06, 0.13, 0.34), vec3(0.62, 0.44, 0.38)),
-    (14.0, vec3(0.065, 0.19, 0.56), vec3(0.6, 0.7, 0.88)),
-    (45.0, vec3(0.06, 0.2, 0.66), vec3(0.58, 0.76, 1.05)),
+    (3.0, vec3(0.045, 0.11, 0.27), vec3(0.5, 0.36, 0.32)),
+    (14.0, vec3(0.045, 0.15, 0.42), vec3(0.46, 0.6, 0.82)),
+    (45.0, vec3(0.04, 0.16, 0.5), vec3(0.44, 0.64, 0.95)),
 ];
 
 pub struct Sky {
@@ -55,13 +55,13 @@ pub fn light(shot: &Shot, heights: &Heights) -> layouts::Light {
     let (zenith, horizon) = (from.1.lerp(to.1, t), from.2.lerp(to.2, t));
     let risen = (elevation / 2.0 + 1.0).clamp(0.0, 1.0);
     // Eyes and cameras open up when the sun is low.
-    let exposure = 1.25 - 0.55 * elevation.max(0.0).to_radians().sin();
+    let exposure = 0.62 + 0.33 / (0.35 + elevation.max(0.0).to_radians().sin());
     layouts::Light {
         to_sun: shot.sun.direction().as_vec3(),
         eye_in_haze: ((shot.camera.eye.y - f64::from(heights.range_m()[0])) / HAZE_HEIGHT_M) as f32,
         sun: (-OPTICAL_DEPTH * air_mass(elevation.max(0.0))).exp() * (SUNLIGHT * risen * exposure),
         haze_thinning_per_m: HAZE_HEIGHT_M.recip() as f32,
-        ambient: (0.75 * zenith + 0.5 * horizon).extend(0.0),
+        ambient: ((0.9 * zenith + 0.55 * horizon) * exposure).extend(0.0),
         zenith: zenith.extend(0.0),
         horizon: horizon.extend(0.0),
         haze_per_m: HAZE_PER_M.extend(0.0),

@@ -96,7 +96,7 @@ mod tests {
 
         #[test]
         fn a_point_on_a_ray_projects_back_to_its_pixel(
-            target in [-9.0..9.0, -9.0..9.0, -9.0..9.0], pixel in [0.0..320.0, 0.0..200.0], distance in 1.0..900.0, map: bool,
+            target in [-9.0..9.0, -9.0..9.0, -9.0..9.0], pixel in [0.0..320.0, 0.0..200.0], distance in 1.0..900.0_f64, map: bool,
         ) {
             let (picture, pixel) = (UVec2::new(320, 200), DVec2::from(pixel));
             let camera = match map {

@@ -12,7 +12,7 @@ pub struct Sun {
 impl Default for Sun {
     /// Late afternoon, low enough to model the relief.
     fn default() -> Self {
-        Self { azimuth_degrees: 240.0, elevation_degrees: 22.0 }
+        Self { azimuth_degrees: 240.0, elevation_degrees: 18.0 }
     }
 }
 

@@ -9,8 +9,6 @@ use crate::gpu::{Image, ImageDesc, Pipeline, Sampler, SamplerDesc, vk};
 use crate::graph::{Bindings, Graph};
 use crate::render::shaders::*;
 
-const ANISOTROPY: f32 = 4.0;
-
 pub struct Materials {
     image: Arc<Image>,
     sampler: Arc<Sampler>,
@@ -27,8 +25,7 @@ impl Materials {
         let target = Bindings::default().storage(SLOT_TARGET, &image, 0);
         graph.compute("ground materials", &generate, target, (size / GROUP_SIDE).extend(MATERIAL_COUNT));
         graph.fill_mips("ground material mips", &image);
-        let anisotropic = SamplerDesc { anisotropy: Some(ANISOTROPY), ..SamplerDesc::LINEAR.repeating() };
-        Ok(Self { image, sampler: Sampler::new(&device, "ground materials", anisotropic)? })
+        Ok(Self { image, sampler: Sampler::new(&device, "ground materials", SamplerDesc::LINEAR.repeating())? })
     }
 
     pub fn bind(&self, bindings: Bindings) -> Bindings {

@@ -4,6 +4,8 @@ mod materials;
 mod pool;
 mod quadtree;
 mod residency;
+#[cfg(test)]
+mod tests;
 mod tile;
 
 use std::sync::Arc;
@@ -102,6 +104,7 @@ impl Terrain {
             eye_in_materials_m: eye.rem_euclid(DVec3::splat(MATERIAL_PERIOD_M.into())).as_vec3(),
             high_m,
             finest_spacing_m: finest_spacing_m.as_vec2(),
+            eye_xz_m: eye.xz().as_vec2(),
             finest_level: heights.finest_level(),
             has_materials: (shot.ground == GroundStyle::Materials).into(),
         };

@@ -12,11 +12,8 @@ use crate::render::layouts::{Measure, TileJob};
 use crate::render::shaders::*;
 use crate::world::Heights;
 
-/// Any more, and the footprint of a fetch would reach past the tile's border.
-const GROUND_ANISOTROPY: f32 = 4.0;
-
 pub struct Pool {
-    pub heights: Arc<Image>,
+    pub(super) heights: Arc<Image>,
     ground: Arc<Image>,
     measures: Arc<Buffer>,
     nearest: Arc<Sampler>,
@@ -34,7 +31,7 @@ impl Pool {
             ImageDesc::new(format, UVec2::splat(TILE_TEXELS), Usage::SAMPLED | Usage::STORAGE | usage).layers(slots)
         };
         let measure_bytes = u64::from(slots * (TILE_PATCHES + 1).pow(2) * 3) * size_of::<Measure>() as u64;
-        let anisotropic = SamplerDesc { anisotropy: Some(GROUND_ANISOTROPY), ..SamplerDesc::LINEAR };
+        let anisotropic = SamplerDesc { anisotropy: Some(ANISOTROPY), ..SamplerDesc::LINEAR };
         Ok(Self {
             heights: Image::new(
                 device,

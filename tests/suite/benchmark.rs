@@ -1,0 +1,60 @@
+//! `bench`: what it reports and draws. How fast it is, is no test's business.
+
+use nv_flip::{DEFAULT_PIXELS_PER_DEGREE, FlipImageRgb8, FlipPool};
+
+use crate::program::{Folder, HILLS};
+
+fn mean_flip(folder: &Folder, a: &str, b: &str) -> f32 {
+    let [a, b] = [a, b]
+        .map(|name| folder.picture(name))
+        .map(|picture| FlipImageRgb8::with_data(picture.width(), picture.height(), &picture));
+    FlipPool::from_image(&nv_flip::flip(a, b, DEFAULT_PIXELS_PER_DEGREE)).mean()
+}
+
+#[test]
+fn after_three_hundred_moving_frames_the_picture_is_that_of_a_fresh_render() {
+    let folder = Folder::new();
+    folder.write_path(301, 2.5);
+    folder
+        .succeed(&format!("bench {HILLS} --path path.csv --sun 200,12 --repeats 1 --shot 300:timed.png --json b.json"));
+    folder.succeed(&format!("render {HILLS} --path path.csv --sun 200,12 --frames 299.. -o fresh.png"));
+    assert!(mean_flip(&folder, "timed.png", "fresh_0300.png") <= 0.02);
+    assert!(mean_flip(&folder, "timed.png", "fresh_0299.png") > 0.02, "the measure cannot tell one pose from the next");
+
+    let run = &folder.json("b.json")["runs"][0];
+    assert!(run["triangles"].as_f64().unwrap() >= 8.0 * run["patches"].as_f64().unwrap());
+}
+
+#[test]
+fn lists_of_strategies_run_in_every_combination() {
+    let folder = Folder::new();
+    let strategies = "--memory committed,placed --record serial,parallel --threads 1,3";
+    let output = folder.succeed(&format!("bench {HILLS} {strategies} --frames 3 --repeats 1 --json b.json"));
+    assert_eq!(String::from_utf8_lossy(&output.stdout).lines().count(), 2 + 6);
+
+    let results = folder.json("b.json");
+    let runs = results["runs"].as_array().unwrap();
+    let names = Vec::from_iter(
+        runs.iter().map(|run| format!("{} {} {}", run["memory"], run["record"], run["threads"]).replace('"', "")),
+    );
+    assert_eq!(names[..4], ["committed serial 1", "committed parallel 1", "committed parallel 3", "placed serial 1"]);
+    for run in runs {
+        assert_eq!(
+            (&run["frames"], &run["triangles"], &run["draws"]),
+            (&3.into(), &runs[0]["triangles"], &runs[0]["draws"])
+        );
+        for time in ["frame_ms", "cpu_ms", "record_ms", "gpu_ms"].map(|key| &run[key]) {
+            assert!(time["mean"].as_f64() > Some(0.0) && time["median"].as_f64() <= time["p99"].as_f64(), "{run}");
+        }
+    }
+    let allocations = |run: usize| runs[run]["device_allocations"].as_u64().unwrap();
+    assert!(allocations(0) > allocations(3));
+}
+
+#[test]
+fn a_1080p_picture_takes_at_most_256_mib() {
+    let folder = Folder::new();
+    folder.succeed("bench hills.png --validate --size 1920x1080 --eye 0,9000,0 --look-at 0,9999,1 --frames 1 --repeats 1 --json b.json");
+    let bytes = folder.json("b.json")["runs"][0]["device_memory_peak_bytes"].as_u64().unwrap();
+    assert!((100 << 20..=256 << 20).contains(&bytes), "{} MiB", bytes >> 20);
+}

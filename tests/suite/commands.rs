@@ -1,0 +1,101 @@
+//! `render`, `info` and `devices`, and `view` with no display.
+
+use serde_json::{Value, json};
+use tiff::decoder::{Decoder, DecodingResult};
+
+use crate::program::{Folder, HILLS};
+
+#[test]
+fn render_writes_the_picture_its_depth_and_its_statistics() {
+    let folder = Folder::new();
+    folder.succeed(&format!(
+        "render {HILLS} -o out.png --depth d.tif --stats s.json --eye -10,500,300 --look-at 600,500,300 --sun -90,10"
+    ));
+    assert_eq!(folder.picture("out.png").dimensions(), (320, 180));
+
+    let mut tiff = Decoder::new(std::io::Cursor::new(folder.read("d.tif"))).unwrap();
+    let DecodingResult::F32(distances) = tiff.read_image().unwrap() else { panic!("the depth is not float32") };
+    assert_eq!(distances[160], f32::INFINITY);
+    assert!((650.0..1200.0).contains(&distances[179 * 320 + 160]));
+
+    let stats = folder.json("s.json");
+    assert_eq!(stats["sun"], json!([270.0, 10.0]));
+    let main = stats["passes"].as_array().unwrap().iter().find(|pass| pass["name"] == "terrain and sky").unwrap();
+    assert!(
+        main["gpu_ms"].as_f64() > Some(0.0)
+            && main["triangles"].as_u64() > Some(100)
+            && main["fragments"].as_u64() >= Some(320 * 180)
+    );
+}
+
+#[test]
+fn part_of_a_sequence_is_the_same_as_in_the_whole() {
+    let folder = Folder::new();
+    folder.write_path(4, 3.0);
+    folder.succeed(&format!("render {HILLS} --path path.csv --sun-step 0.1 -o whole.png"));
+    folder.succeed(&format!("render {HILLS} --path path.csv --sun-step 0.1 -o part.png --frames 2..3"));
+    assert!(
+        folder.read("part_0002.png") == folder.read("whole_0002.png")
+            && folder.read("whole_0002.png") != folder.read("whole_0003.png")
+    );
+    assert!(!folder.path("part_0001.png").exists() && !folder.path("part_0003.png").exists());
+}
+
+#[test]
+fn a_scene_file_equals_its_options_and_the_command_line_wins() {
+    let folder = Folder::new();
+    std::fs::create_dir(folder.path("scenes")).unwrap();
+    folder.write(
+        "scenes/a.TOML",
+        "\u{feff}heightmap = '../hills.png'\r\nspacing = 2\r\nheight_range = [0, 200]\r\nsun = [10, 60]\r\nfov = 35",
+    );
+    folder.succeed("render scenes/a.TOML --size 320x180 --validate --sun 100,12 -o scene.png");
+    folder.succeed(&format!("render {HILLS} --fov 35 --sun 100,12 -o typed.png"));
+    assert!(folder.read("scene.png") == folder.read("typed.png"));
+}
+
+#[test]
+fn with_no_input_and_no_display_the_built_in_mountains_are_written_to_a_file() {
+    let folder = Folder::new();
+    let output = folder.succeed("--size 320x180 --validate");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("timberline.png"));
+    // Blue sky along the top, and land along the bottom.
+    let picture = folder.picture("timberline.png");
+    let is_blue = |x: &u32, y| picture[(*x, y)][2] > picture[(*x, y)][1].max(150);
+    assert_eq!([0, 179].map(|y| (0..320).filter(|x| is_blue(x, y)).count()), [320, 0]);
+}
+
+#[test]
+fn the_pipeline_cache_is_saved_and_a_damaged_one_is_replaced() {
+    let folder = Folder::new();
+    folder.succeed(&format!("render {HILLS} -o a.png"));
+    let file = std::fs::read_dir(folder.path("cache")).unwrap().next().unwrap().unwrap().path();
+    std::fs::write(&file, [7; 20]).unwrap();
+    folder.succeed(&format!("render {HILLS} -o b.png"));
+    assert!(std::fs::read(file).unwrap().len() >= 8 + 32 && folder.read("a.png") == folder.read("b.png"));
+}
+
+#[test]
+fn info_reports_the_stored_values_without_a_driver() {
+    let folder = Folder::new();
+    image::GrayImage::from_vec(3, 2, vec![0, 51, 102, 153, 204, 255]).unwrap().save(folder.path("ramp.png")).unwrap();
+    let output =
+        folder.command("info ramp.png --json --probe 2,1 --probe=0,0").env("VK_DRIVER_FILES", "none").output().unwrap();
+    let mut info: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!((info["mean"].take().as_f64().unwrap() - 0.5).abs() < 1e-6);
+    let expected = json!({
+        "kind": "heightmap", "width": 3, "height": 2, "void_count": 0, "units": "normalized",
+        "min": 0.0, "max": 1.0, "mean": null, "spacing": null, "probes": [1.0, 0.0],
+    });
+    assert_eq!(info, expected);
+}
+
+#[test]
+fn a_listed_device_can_be_chosen_by_its_index() {
+    let folder = Folder::new();
+    let devices: Value = serde_json::from_slice(&folder.succeed("devices --json").stdout).unwrap();
+    let usable = devices.as_array().unwrap().iter().find(|device| device["lacks"] == json!([])).unwrap();
+    assert!(String::from_utf8_lossy(&folder.succeed("devices").stdout).contains(usable["name"].as_str().unwrap()));
+    folder.succeed(&format!("render {HILLS} -o out.png --stats s.json --device {}", usable["index"]));
+    assert_eq!(folder.json("s.json")["device"], usable["name"]);
+}

@@ -1,0 +1,39 @@
+//! Each folder of `src` imports only those below it. Rust itself would allow cycles.
+
+use std::fs;
+use std::path::Path;
+
+const MAY_IMPORT: &[(&str, &[&str])] = &[
+    ("math", &[]),
+    ("formats", &["math"]),
+    ("world", &["math", "formats"]),
+    ("gpu", &["math"]),
+    ("graph", &["math", "gpu"]),
+    ("render", &["math", "world", "gpu", "graph"]),
+    ("bench", &["math", "world", "gpu", "graph", "render"]),
+    ("app", &["math", "formats", "world", "gpu", "graph", "render", "bench"]),
+];
+
+fn check(path: &Path, folder: &str, allowed: &[&str]) {
+    if path.is_dir() {
+        return fs::read_dir(path).unwrap().for_each(|entry| check(&entry.unwrap().path(), folder, allowed));
+    }
+    let source = fs::read_to_string(path).unwrap();
+    for (other, _) in MAY_IMPORT.iter().filter(|(other, _)| *other != folder && !allowed.contains(other)) {
+        assert!(!source.contains(&format!("crate::{other}")), "{} imports {other}", path.display());
+    }
+    assert!(!source.contains("crate::{"), "{} groups its imports, which hides them from this test", path.display());
+    assert!(folder == "gpu" || !source.contains(" ash::"), "{} goes around the gpu folder", path.display());
+}
+
+#[test]
+fn imports_point_downwards() {
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("src")).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            let (folder, allowed) =
+                MAY_IMPORT.iter().find(|(folder, _)| path.ends_with(folder)).expect("every folder is listed");
+            check(&path, folder, allowed);
+        }
+    }
+}

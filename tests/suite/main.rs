@@ -1,0 +1,14 @@
+//! The tests that draw, or run the program. They need a Vulkan device, and all run under validation.
+
+mod bad_input;
+mod benchmark;
+mod commands;
+mod layers;
+mod program;
+mod shadows;
+mod studio;
+mod surface;
+mod truth;
+mod views;
+mod window;
+mod worlds;
