@@ -8,6 +8,7 @@ const int TILE_TEXELS = 256;
 const int TILE_BORDER = 8;
 const int TILE_CELLS = TILE_TEXELS - 2 * TILE_BORDER;
 const int TILE_PATCHES = 8;
+const int QUADRANT_PATCHES = TILE_PATCHES / 2;
 const int GROUND_MIPS = 4;
 
 // Which side of a quadrant meets a neighbour of another level: two bits a side, in the order of gl_TessLevelOuter.
@@ -24,6 +25,8 @@ const float MATERIAL_PERIOD_M = 384.0;
 
 const int CASCADE_COUNT = 4;
 const int CASCADE_TEXELS = 2048;
+// The outer share of a cascade's radius, over which it blends into the next.
+const float CASCADE_SEAM = 0.12;
 const int SWEEP_WINDOWS = 4;
 const int SWEEP_TEXELS = 1280;
 

@@ -33,7 +33,7 @@ layout(binding = SLOT_SWEEP) uniform sampler2DArray sweep;
 
 // The cascade for this distance from the eye. The fraction rises over the seam with the next; CASCADE_COUNT is none.
 float cascade_at(float distance_m) {
-    return dot(clamp((distance_m / shadows.cascade_radii_m - 0.88) / 0.12, 0, 1), vec4(1));
+    return dot(clamp((distance_m / shadows.cascade_radii_m - 1) / CASCADE_SEAM + 1, 0, 1), vec4(1));
 }
 
 float cascade_visibility(int cascade, vec3 position, vec3 normal, float footprint) {

@@ -25,21 +25,31 @@ layout(binding = SLOT_SOURCE) uniform sampler2DArray heights;
 layout(binding = SLOT_SWEEP) uniform sampler2DArray coarser;
 layout(binding = SLOT_TARGET, rg16) uniform writeonly image2DArray sweep;
 
+// Heights are fetched this many steps ahead, so that a GPU waits for them together and not one by one.
+const int BATCH = 8;
+
+vec4 sweep_uv(int along) {
+    return vec4((vec2(gl_GlobalInvocationID.x, along) + 0.5) / SWEEP_TEXELS, 1, 0);
+}
+
 void main() {
-    int line = int(gl_GlobalInvocationID.x);
     vec2 shadow = vec2(-1, 0);
     bool entered = false;
-    for (int along = 0; along < SWEEP_TEXELS; along++) {
-        vec4 uv = vec4((vec2(line, along) + 0.5) / SWEEP_TEXELS, 1, 0);
-        vec2 at = uv * job.heights_from_sweep;
-        bool inside = at == clamp(at, job.heights_area.xy, job.heights_area.zw);
-        // What lies between this window and the sun has been swept at a lower resolution.
-        if (job.has_coarser && !entered) {
-            shadow = textureLod(coarser, vec3(uv * job.coarser_from_sweep, job.layer + 1), 0).rg;
+    for (int first = 0; first < SWEEP_TEXELS; first += BATCH) {
+        float ahead[BATCH];
+        for (int i = 0; i < BATCH; i++) {
+            vec2 at = sweep_uv(first + i) * job.heights_from_sweep;
+            float height = textureLod(heights, vec3(at, job.layer), 0).x;
+            ahead[i] = at == clamp(at, job.heights_area.xy, job.heights_area.zw) ? height : -1;
         }
-        entered = entered || inside;
-        imageStore(sweep, ivec3(line, along, job.layer), vec4(shadow, 0, 0));
-        float height = inside ? textureLod(heights, vec3(at, job.layer), 0).x : -1;
-        shadow = (height >= shadow.x ? vec2(height, 0) : shadow) + vec2(-job.drop, job.stride);
+        for (int i = 0; i < BATCH; i++) {
+            // What lies between this window and the sun has been swept at a lower resolution.
+            if (job.has_coarser && !entered) {
+                shadow = textureLod(coarser, vec3(sweep_uv(first + i) * job.coarser_from_sweep, job.layer + 1), 0).rg;
+            }
+            entered = entered || ahead[i] >= 0;
+            imageStore(sweep, ivec3(gl_GlobalInvocationID.x, first + i, job.layer), vec4(shadow, 0, 0));
+            shadow = (ahead[i] >= shadow.x ? vec2(ahead[i], 0) : shadow) + vec2(-job.drop, job.stride);
+        }
     }
 }

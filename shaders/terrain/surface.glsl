@@ -32,8 +32,6 @@ struct Quadrant {
     int reversed;
 };
 
-const int QUADRANT_PATCHES = TILE_PATCHES / 2;
-
 layout(binding = SLOT_TERRAIN) uniform TerrainBlock { Terrain terrain; };
 layout(binding = SLOT_HEIGHTS) uniform sampler2DArray heights;
 

@@ -1,5 +1,6 @@
 //! One timed run.
 
+use std::iter;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -9,8 +10,9 @@ use crate::gpu::{Device, MemoryUsage};
 use crate::graph::FrameReport;
 use crate::render::{Picture, Renderer, Shot};
 
-/// Frames of the first pose, for clocks and caches to settle. The rest of the path is not seen before it is timed.
-const WARM_UP_FRAMES: usize = 5;
+/// Untimed frames of the first pose before the path, and of the last after it. They let clocks settle, and keep as
+/// many frames in flight at both ends of the run as in its middle. The rest of the path is not seen before it is timed.
+const PADDING: usize = 5;
 
 pub struct Run {
     pub first_frame_seconds: f64,
@@ -35,22 +37,19 @@ impl Run {
         renderer.draw_off_screen(&shots[0], size, false)?;
         renderer.finish()?;
         let first_frame_seconds = started.elapsed().as_secs_f64();
-        for _ in 0..WARM_UP_FRAMES {
-            renderer.draw_off_screen(&shots[0], size, false)?;
-        }
-        renderer.finish()?;
 
-        let (mut previous, mut pending) = (Instant::now(), Vec::new());
-        for (frame, shot) in shots.iter().enumerate() {
-            pending
-                .extend(renderer.draw_off_screen(shot, size, keep.contains(&frame))?.map(|picture| (frame, picture)));
-            on_frame();
+        let mut pending = Vec::new();
+        let padded =
+            iter::repeat_n(&shots[0], PADDING).chain(shots).chain(iter::repeat_n(&shots[shots.len() - 1], PADDING));
+        for (drawn, shot) in padded.enumerate() {
+            let frame = drawn.checked_sub(PADDING).filter(|frame| *frame < shots.len());
+            let picture = renderer.draw_off_screen(shot, size, frame.is_some_and(|frame| keep.contains(&frame)))?;
+            pending.extend(frame.inspect(|_| on_frame()).zip(picture));
         }
-        let timed = |report: FrameReport| {
-            let interval = report.finished - std::mem::replace(&mut previous, report.finished);
-            (interval.as_secs_f64() * 1e3, report)
+        let timed = |[before, report]: &[FrameReport; 2]| {
+            ((report.finished - before.finished).as_secs_f64() * 1e3, report.clone())
         };
-        let frames = renderer.finish()?.into_iter().map(timed).collect();
+        let frames = renderer.finish()?[PADDING - 1..][..=shots.len()].array_windows().map(timed).collect();
 
         let kept = |frame: &usize| pending.iter().find(|(drawn, _)| drawn == frame).map(|(_, picture)| picture.read());
         Ok((

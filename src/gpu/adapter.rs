@@ -41,22 +41,34 @@ pub struct Adapter {
     pub(super) timestamp_bits: u32,
 }
 
-/// The features that we turn on. `Adapter::probe` asks for the same ones.
-pub(super) fn required_features() -> (
-    vk::PhysicalDeviceFeatures,
-    vk::PhysicalDeviceVulkan12Features<'static>,
-    vk::PhysicalDeviceVulkan13Features<'static>,
-) {
-    let core = vk::PhysicalDeviceFeatures::default()
-        .tessellation_shader(true)
-        .sampler_anisotropy(true)
-        .depth_clamp(true)
-        .fill_mode_non_solid(true)
-        .pipeline_statistics_query(true)
-        .shader_storage_image_extended_formats(true);
-    let v12 = vk::PhysicalDeviceVulkan12Features::default().timeline_semaphore(true);
-    let v13 = vk::PhysicalDeviceVulkan13Features::default().dynamic_rendering(true).synchronization2(true);
-    (core, v12, v13)
+#[derive(Default)]
+pub(super) struct Features {
+    pub core: vk::PhysicalDeviceFeatures,
+    pub v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    pub v13: vk::PhysicalDeviceVulkan13Features<'static>,
+}
+
+impl Features {
+    /// Just those that we use.
+    pub fn to_enable() -> Self {
+        let mut features = Self::default();
+        features.required().into_iter().for_each(|(_, flag)| *flag = vk::TRUE);
+        features
+    }
+
+    fn required(&mut self) -> [(&'static str, &mut vk::Bool32); 9] {
+        [
+            ("tessellation shaders", &mut self.core.tessellation_shader),
+            ("anisotropic filtering", &mut self.core.sampler_anisotropy),
+            ("depth clamping", &mut self.core.depth_clamp),
+            ("wireframe drawing", &mut self.core.fill_mode_non_solid),
+            ("pipeline statistics", &mut self.core.pipeline_statistics_query),
+            ("extended storage image formats", &mut self.core.shader_storage_image_extended_formats),
+            ("timeline semaphores (Vulkan 1.2)", &mut self.v12.timeline_semaphore),
+            ("dynamic rendering (Vulkan 1.3)", &mut self.v13.dynamic_rendering),
+            ("synchronization2 (Vulkan 1.3)", &mut self.v13.synchronization2),
+        ]
+    }
 }
 
 impl Adapter {
@@ -111,20 +123,9 @@ impl Adapter {
         };
         let presents = |family: &u32| surface.is_none_or(|s| has(khr::swapchain::NAME) && s.is_served_by(raw, *family));
         let queue_family = (0..families.len() as u32).filter(draws).find(presents);
-        let required = [
-            ("Vulkan 1.3", v12.timeline_semaphore & v13.dynamic_rendering & v13.synchronization2 != 0),
-            ("tessellation shaders", core.tessellation_shader != 0),
-            ("anisotropic filtering", core.sampler_anisotropy != 0),
-            ("depth clamping", core.depth_clamp != 0),
-            ("wireframe drawing", core.fill_mode_non_solid != 0),
-            ("pipeline statistics", core.pipeline_statistics_query != 0),
-            ("extended storage image formats", core.shader_storage_image_extended_formats != 0),
-            ("push descriptors", has(khr::push_descriptor::NAME)),
-            (
-                if surface.is_some() { "a queue that can draw to this window" } else { "a graphics queue" },
-                queue_family.is_some(),
-            ),
-        ];
+        let queue = if surface.is_some() { "a queue that can draw to this window" } else { "a graphics queue" };
+        let mut required = Vec::from(Features { core, v12, v13 }.required().map(|(name, flag)| (name, *flag != 0)));
+        required.extend([("push descriptors", has(khr::push_descriptor::NAME)), (queue, queue_family.is_some())]);
         let timestamp_bits = queue_family.map_or(0, |family| families[family as usize].timestamp_valid_bits);
         let optional = [
             ("windows", has(khr::swapchain::NAME)),

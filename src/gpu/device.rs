@@ -8,9 +8,10 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result};
 use ash::{ext, khr, vk};
 
+use super::adapter::Features;
 use super::memory::Heap;
 use super::pipeline_cache::PipelineCache;
-use super::{Acquired, Adapter, Instance, MemoryStrategy, MemoryUsage, Recorded, Surface, adapter};
+use super::{Acquired, Adapter, Instance, MemoryStrategy, MemoryUsage, Recorded, Surface};
 
 type Destructor = Box<dyn FnOnce(&Device) + Send>;
 
@@ -43,7 +44,7 @@ impl Device {
             [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
         let mut extensions = vec![khr::push_descriptor::NAME.as_ptr()];
         extensions.extend(surface.map(|_| khr::swapchain::NAME.as_ptr()));
-        let (core, mut v12, mut v13) = adapter::required_features();
+        let Features { core, mut v12, mut v13 } = Features::to_enable();
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)

@@ -112,8 +112,7 @@ impl Swapchain {
 
     /// The next image, for the frame in flight in `slot`, whose last use has finished. There is none while the window
     /// has no area, or just as it changes size.
-    pub fn acquire(&mut self, slot: usize) -> Result<Option<Acquired>> {
-        let size = UVec2::from(<[u32; 2]>::from(self.surface.window.inner_size()));
+    pub fn acquire(&mut self, slot: usize, size: UVec2) -> Result<Option<Acquired>> {
         if self.made_for != Some(size) && !self.rebuild(size)? {
             return Ok(None);
         }

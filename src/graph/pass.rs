@@ -171,8 +171,13 @@ fn add_bound(pipeline: &Pipeline, bindings: &Bindings, images: &mut Uses<Image>,
         let access = |layout| Access { stages: stages_of(*shaders), mask, layout };
         match bindings.at(slot.index) {
             Descriptor::Buffer(slice) => buffers.add(&slice.buffer, access(Layout::UNDEFINED), false),
-            Descriptor::Sampled(image, _) => images.add(image, access(Layout::SHADER_READ_ONLY_OPTIMAL), false),
-            Descriptor::Storage { image, .. } => images.add(image, access(Layout::GENERAL), false),
+            // An image that compute shaders fill stays in their layout, or a whole pool would change for each new tile.
+            Descriptor::Sampled(image, _) if !image.desc.usage.contains(vk::ImageUsageFlags::STORAGE) => {
+                images.add(image, access(Layout::SHADER_READ_ONLY_OPTIMAL), false)
+            }
+            Descriptor::Sampled(image, _) | Descriptor::Storage { image, .. } => {
+                images.add(image, access(Layout::GENERAL), false)
+            }
         }
     }
 }

@@ -64,8 +64,7 @@ impl Renderer {
     fn plan(&mut self, graph: &mut Graph, shot: &Shot, size: UVec2) -> Result<Plan> {
         let heights = &self.world.heights;
         let view = View::of_camera(&shot.camera, size, self.quality);
-        self.terrain.begin_frame(graph.device(), size)?;
-        let visible = self.terrain.select(heights, &view);
+        let visible = self.terrain.select_visible(graph.device(), heights, &view, size)?;
         let shadows = self.shadows.plan(heights, &mut self.terrain, shot, &visible);
         let streamed = self.terrain.stream(graph, heights)?;
         Ok(Plan { visible, shadows, streamed })
@@ -104,8 +103,12 @@ impl Renderer {
     }
 
     /// Draws a frame to a window. Returns false if the window had no image to give.
-    pub fn draw_to_window(&mut self, swapchain: &mut Swapchain, shot: &Shot) -> Result<bool> {
-        let Some(acquired) = swapchain.acquire(self.frames.wait_for_slot()?)? else { return Ok(false) };
+    pub fn draw_to_window(&mut self, swapchain: &mut Swapchain, shot: &Shot, size: UVec2) -> Result<bool> {
+        // At the start, and when the window has grown, a pause is better than a picture with no terrain in it.
+        if self.terrain.is_outgrown_by(size) {
+            self.settle(shot, size)?;
+        }
+        let Some(acquired) = swapchain.acquire(self.frames.wait_for_slot()?, size)? else { return Ok(false) };
         let mut graph = self.frames.begin()?;
         self.declare(&mut graph, shot, &acquired.image)?;
         self.frames.submit(graph, Some(&acquired))?;

@@ -14,9 +14,10 @@ const STANDPOINTS: i32 = 9;
 /// Their heights, as shares of the relief.
 const ALTITUDES: [f64; 3] = [0.2, 0.45, 0.7];
 const HEADINGS: u32 = 12;
-/// Each candidate is judged by a picture this small, through a lens this wide.
-const SKETCH: UVec2 = UVec2::new(16, 9);
-const SKETCH_FOV_DEGREES: f64 = 55.0;
+/// Each candidate is judged by a picture this small. It is wider than the real one, to see the map's edges coming, and
+/// less tall, to leave sky above the summits.
+const SKETCH: UVec2 = UVec2::new(20, 9);
+const SKETCH_FOV_DEGREES: f64 = 46.0;
 
 impl World {
     /// The eye and its target. They depend on the terrain alone, so that options can be compared in one view.

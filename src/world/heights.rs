@@ -140,7 +140,7 @@ mod tests {
     /// Hills, noise and a tall cliff.
     fn rugged(size: IVec2, displacement_m: f32) -> Heights {
         Heights::new(size, DVec2::new(3.0, 4.0), displacement_m, |cell| {
-            let noise = ((cell.x * 7919 + cell.y * cell.y * 104_729) % 101) as f32 / 30.0;
+            let noise = ((cell.x * 7919 + cell.y * cell.y * 4729) % 101) as f32 / 30.0;
             40.0 * (cell.x as f32 * 0.11).sin() + noise + if cell.x + cell.y > 60 { 500.0 } else { 0.0 }
         })
     }

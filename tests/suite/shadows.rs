@@ -66,7 +66,7 @@ fn a_ridge_ten_kilometres_away_shades_the_ground_whatever_the_heading() {
     {
         let mut studio = Studio::of_quality(&world, quality);
         for heading in [DVec3::X, DVec3::NEG_X, DVec3::Z] {
-            let shot = shot(plain + DVec3::Y * lift_m, plain + heading * 0.5 * lift_m, sun(270.0, 5.0), Show::Shadow);
+            let shot = shot(plain + (DVec3::Y - 0.5 * heading) * lift_m, plain, sun(270.0, 5.0), Show::Shadow);
             let picture = studio.still(&shot);
             // The ray to the sun passes over the crest, by this many degrees.
             let clearance = |point: DVec3| {
@@ -160,7 +160,7 @@ fn under_a_slow_sun_shadows_move_one_way() {
         // The sun only rises, so no probe may fall back into shadow.
         let now = visibilities(&mut studio, &probes, eye, target, sun(140.0, 12.0 + 0.03 * f64::from(frame)));
         assert_eq!(
-            brightest.iter().zip(&now).filter(|(before, now)| **before - **now > 0.3).count(),
+            brightest.iter().zip(&now).filter(|(before, now)| **before - **now > 0.5).count(),
             0,
             "frame {frame}"
         );

@@ -87,7 +87,6 @@ pub fn above(world: &World, x: f64, z: f64, lift_m: f64) -> DVec3 {
 /// What one pixel shows.
 #[derive(Clone, Copy)]
 pub struct Sample {
-    pub ray: DVec3,
     pub distance_m: f64,
     pub point: DVec3,
     /// The width of a pixel at that distance.
@@ -100,7 +99,7 @@ pub fn samples(camera: &Camera, picture: &Picture) -> Vec<Sample> {
     let pixels = Rect::of_size(picture.size).cells().zip(picture.distances_m()).zip(picture.rgba.chunks(4));
     let sample = |((pixel, distance), rgba): ((glam::IVec2, f32), &[u8])| {
         let ((eye, ray), distance_m) = (camera.ray(picture.size, pixel.as_dvec2() + 0.5), f64::from(distance));
-        Sample { ray, distance_m, point: eye + ray * distance_m, footprint_m: distance_m * pixel_angle, red: rgba[0] }
+        Sample { distance_m, point: eye + ray * distance_m, footprint_m: distance_m * pixel_angle, red: rgba[0] }
     };
     pixels.map(sample).collect()
 }

@@ -14,7 +14,8 @@ use super::Device;
 
 /// Small enough that a half-empty block wastes little. A larger resource gets an allocation of its own size.
 const DEVICE_BLOCK_BYTES: u64 = 32 << 20;
-const HOST_BLOCK_BYTES: u64 = 16 << 20;
+/// Uploads and downloads each take one. On a device whose memory is all host-visible, everything uses this size.
+const HOST_BLOCK_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]

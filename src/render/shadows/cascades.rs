@@ -10,15 +10,13 @@ use crate::gpu::{Attachment, Device, Image, ImageDesc, Load, Pipeline, Sampler, 
 use crate::graph::{Bindings, DrawList, Graph};
 use crate::math::Rect;
 use crate::render::layouts;
-use crate::render::shaders::{CASCADE_COUNT, CASCADE_TEXELS, SLOT_CASCADES, SLOT_VIEW};
+use crate::render::shaders::{CASCADE_COUNT, CASCADE_SEAM, CASCADE_TEXELS, SLOT_CASCADES, SLOT_VIEW};
 use crate::render::terrain::{Selection, Terrain};
 use crate::world::{Heights, Sun};
 
 pub const COUNT: usize = CASCADE_COUNT as usize;
 const RADII_M: [f64; COUNT] = [25.0, 85.0, 290.0, 1000.0];
 const NAMES: [&str; COUNT] = ["cascade 0", "cascade 1", "cascade 2", "cascade 3"];
-/// A cascade's seam with the next begins beyond this share of its radius.
-const SEAM_START: f64 = 0.85;
 /// Depth spans six radii, so sixteen bits resolve a tenth of a texel.
 const FORMAT: vk::Format = vk::Format::D16_UNORM;
 
@@ -70,10 +68,11 @@ impl Cascades {
             let missing = cascade.missing(cascade.needed(eye, inner_m, receivers.iter().copied()));
             let retry = Some((cascade.rough, true)).filter(|(rough, _)| !rough.is_empty());
             for (texels, is_retry) in retry.into_iter().chain(missing.map(|texels| (texels, false))) {
-                let casters = terrain.select(heights, &cascade.view(eye, texels, self.exact));
+                let casters = terrain.select_casters(heights, &cascade.view(eye, texels, self.exact));
                 strips.push(Strip { cascade: index, texels, casters, is_retry });
             }
-            inner_m = SEAM_START * radius_m;
+            // A little short of the seam, since the drawn surface may stray out of its bounds.
+            inner_m = (0.97 - f64::from(CASCADE_SEAM)) * radius_m;
         }
         strips
     }

@@ -156,6 +156,9 @@ impl Sweep {
     }
 
     pub fn bind(&self, heights: &Heights, eye: DVec3, uniform: &mut layouts::Shadows, bindings: Bindings) -> Bindings {
+        let bindings = bindings.sampled(SLOT_SWEEP, &self.shadows, &self.sampler);
+        // While the sun is down there are no windows to read.
+        let Some(sun) = self.sun else { return bindings };
         let xz_from_relative = DAffine2::from_translation(eye.xz());
         for (window, shared) in self.windows.iter().zip(&mut uniform.windows) {
             let spacing_m = heights.spacing_m(window.level);
@@ -169,12 +172,12 @@ impl Sweep {
             let step_m = window.sweep_from_xz.matrix2.row(1).length_recip() / f64::from(CELLS);
             shared.sweep_from_xz[0].w = step_m.max(0.5 * spacing_m.max_element()) as f32;
         }
-        let spread = SUN_DIAMETER_DEGREES.to_radians() / elevation(self.sun.unwrap_or_default()).cos().powi(2);
+        let spread = SUN_DIAMETER_DEGREES.to_radians() / elevation(sun).cos().powi(2);
         uniform.window_count = self.windows.len() as u32;
         uniform.sweep_low_m = (self.low_m - eye.y) as f32;
         uniform.sweep_range_m = self.range_m as f32;
         uniform.penumbra_m = (spread * heights.bounds().size().xz().length()) as f32;
-        bindings.sampled(SLOT_SWEEP, &self.shadows, &self.sampler)
+        bindings
     }
 }
 

@@ -32,57 +32,73 @@ const TILES_PER_FRAME: usize = 8;
 /// The slots that the camera's view leaves for shadow casters outside it.
 const SHADOW_RESERVE: usize = 32;
 /// A quadrant is one instance, which keeps it under the 65,536 vertices that lavapipe can tessellate in one.
-const QUADRANT_PATCHES: u32 = (TILE_PATCHES / 2).pow(2);
+const PATCHES_PER_INSTANCE: u32 = QUADRANT_PATCHES.pow(2);
 
 pub struct Terrain {
     residency: Residency,
     /// Made once the size of the picture is known, and again if a larger one needs more slots.
     pool: Option<Pool>,
-    /// For `Quality::Reference`, the slots that hold the whole map.
-    whole_map_slots: usize,
+    most_slots: usize,
+    /// For `Quality::Reference`, every tile of the data and above: no view of it may do without them.
+    pinned: Vec<TileKey>,
     materials: Materials,
     pipelines: Variants<Show>,
 }
 
 impl Terrain {
     pub fn new(graph: &mut Graph, heights: &Heights, quality: Quality) -> Result<Self> {
-        let tiles = |level| (heights.cells(level) / f64::from(TILE_CELLS)).ceil().element_product() as usize;
-        let whole_map_slots =
-            if quality == Quality::Reference { (0..=heights.top_level()).map(tiles).sum() } else { 0 };
-        let most = graph.device().limits().max_image_array_layers as usize - 2 * SHADOW_RESERVE;
+        let most_slots = graph.device().limits().max_image_array_layers as usize;
+        let mut pinned = Vec::from_iter((quality == Quality::Reference).then(|| TileKey::root(heights)));
+        let mut next = 0;
+        while let Some(key) = pinned.get(next).copied().filter(|key| key.level > 0) {
+            pinned.extend((0..4).map(|index| key.child(index)).filter(|child| child.is_on(heights)));
+            next += 1;
+        }
+        let (tiles, room) = (pinned.len(), most_slots - 2 * SHADOW_RESERVE);
         ensure!(
-            whole_map_slots <= most,
-            "--reference keeps the whole map on the device, which has room for {most} of its {whole_map_slots} tiles; crop the map"
+            tiles <= room,
+            "--reference keeps the whole map on the device, which has room for {room} of its {tiles} tiles; crop the map"
         );
-        let materials = Materials::new(graph)?;
-        Ok(Self {
-            residency: Residency::new(0),
-            pool: None,
-            whole_map_slots,
-            materials,
-            pipelines: Variants::default(),
-        })
+        let (materials, pipelines) = (Materials::new(graph)?, Variants::default());
+        Ok(Self { residency: Residency::new(0), pool: None, most_slots, pinned, materials, pipelines })
     }
 
-    pub fn begin_frame(&mut self, device: &Arc<Device>, picture: UVec2) -> Result<()> {
-        // A view's tiles go with its pixels, but each level needs a few however small the picture is.
+    /// Whether a picture of this size needs a larger pool, which will start empty.
+    pub fn is_outgrown_by(&self, picture: UVec2) -> bool {
+        self.slots_for(picture) > self.residency.capacity()
+    }
+
+    /// A view's tiles go with its pixels, but each level needs a few however small the picture is.
+    fn slots_for(&self, picture: UVec2) -> usize {
         let for_views = 96 + 32 * picture.as_u64vec2().element_product().div_ceil(1920 * 1080 / 4) as usize;
-        let slots = (for_views + self.whole_map_slots).min(device.limits().max_image_array_layers as usize);
-        if slots > self.residency.capacity() {
+        (for_views + self.pinned.len()).min(self.most_slots)
+    }
+
+    /// Begins a frame with the tiles of the camera's view.
+    pub fn select_visible(
+        &mut self,
+        device: &Arc<Device>,
+        heights: &Heights,
+        view: &View,
+        picture: UVec2,
+    ) -> Result<Selection> {
+        if self.is_outgrown_by(picture) {
+            let slots = self.slots_for(picture);
             (self.pool, self.residency) = (Some(Pool::new(device, slots as u32)?), Residency::new(slots));
         }
         self.residency.begin_frame();
-        Ok(())
+        self.pinned.iter().for_each(|&key| self.residency.want(heights, key));
+        Ok(Selection::new(heights, &mut self.residency, view, SHADOW_RESERVE))
     }
 
-    /// The camera's view comes first.
-    pub fn select(&mut self, heights: &Heights, view: &View) -> Selection {
-        let is_first = self.residency.room() == self.residency.capacity();
-        Selection::new(heights, &mut self.residency, view, if is_first { SHADOW_RESERVE } else { 0 })
+    /// Adds the tiles of a shadow view to the frame's.
+    pub fn select_casters(&mut self, heights: &Heights, view: &View) -> Selection {
+        Selection::new(heights, &mut self.residency, view, 0)
     }
 
+    /// Whether the view can be drawn with all the detail that it asked for.
     pub fn is_complete(&self, selection: &Selection) -> bool {
-        selection.is_complete(&self.residency)
+        !selection.is_loosened && selection.has_arrived(&self.residency)
     }
 
     /// Returns whether any tile arrived.
@@ -164,7 +180,7 @@ impl Patches {
     pub fn draw(&self, pipeline: &Arc<Pipeline>, bindings: Bindings) -> DrawList {
         let bindings =
             self.quadrants.iter().fold(bindings, |bindings, slice| bindings.buffer(SLOT_QUADRANTS, slice.clone()));
-        DrawList::instanced(pipeline, bindings, QUADRANT_PATCHES, self.count)
+        DrawList::instanced(pipeline, bindings, PATCHES_PER_INSTANCE, self.count)
     }
 }
 
@@ -180,7 +196,7 @@ fn quadrant(heights: &Heights, leaf: &Leaf, eye: DVec3, anchor: IVec2) -> layout
     layouts::Quadrant {
         tile_corner: (tile.first_cell() << rise) - anchor,
         limit: (heights.cells(tile.level) - tile.first_cell().as_dvec2()).as_vec2(),
-        first_patch: (leaf.key.at & 1) * (TILE_PATCHES / 2) as i32,
+        first_patch: (leaf.key.at & 1) * QUADRANT_PATCHES as i32,
         rise,
         slot: leaf.slot,
         neighbours: leaf.neighbours,

@@ -24,6 +24,7 @@ struct Chosen {
 pub struct Selection {
     /// With the limits that were met.
     pub view: View,
+    pub is_loosened: bool,
     /// Each comes after those that it needs.
     tiles: Vec<Chosen>,
     indices: FxHashMap<TileKey, usize>,
@@ -41,13 +42,15 @@ pub struct Leaf {
 impl Selection {
     /// Also marks the tiles as wanted. It leaves `reserve` slots of the pool to later views.
     pub fn new(heights: &Heights, residency: &mut Residency, view: &View, reserve: usize) -> Self {
-        let mut selection = Self { view: *view, tiles: Vec::with_capacity(128), indices: FxHashMap::default() };
+        let mut selection =
+            Self { view: *view, is_loosened: false, tiles: Vec::with_capacity(128), indices: FxHashMap::default() };
         let room = residency.room().saturating_sub(reserve);
         while !selection.choose(heights, residency, room) {
+            selection.is_loosened = true;
             let detail = &mut selection.view.detail;
             (detail.error_px, detail.texel_px) = (detail.error_px * LOOSENING, detail.texel_px * LOOSENING);
         }
-        selection.tiles.iter().for_each(|tile| residency.want(tile.key));
+        selection.tiles.iter().for_each(|tile| residency.want(heights, tile.key));
         selection
     }
 
@@ -111,7 +114,7 @@ impl Selection {
         })
     }
 
-    pub fn is_complete(&self, residency: &Residency) -> bool {
+    pub fn has_arrived(&self, residency: &Residency) -> bool {
         self.tiles.iter().all(|tile| residency.slot(tile.key).is_some())
     }
 
@@ -151,9 +154,11 @@ mod tests {
         Heights::new(IVec2::new(900, 500), DVec2::ONE, 0.1, |cell| if cell.x + cell.y > 700 { 300.0 } else { 0.0 })
     }
 
-    /// The level difference across the middle of `side`, if a leaf lies there.
-    fn step_to_neighbour(leaves: &[Leaf], leaf: &Leaf, side: IVec2) -> Option<i32> {
+    /// The level difference across the middle of `side`, if that is in view and a leaf lies there.
+    fn step_to_neighbour(heights: &Heights, view: &View, leaves: &[Leaf], leaf: &Leaf, side: IVec2) -> Option<i32> {
         let beyond = leaf.bounds.centre().xz() + 0.01 + side.as_dvec2() * (leaf.bounds.size().xz() / 2.0 + 0.1);
+        let ground = DVec3::new(beyond.x, heights.height_at(0, beyond), beyond.y);
+        view.sees(&Aabb { min: ground, max: ground }).then_some(())?;
         let holds = |other: &&Leaf| beyond.clamp(other.bounds.min.xz(), other.bounds.max.xz()) == beyond;
         leaves.iter().find(holds).map(|other| other.key.level - leaf.key.level)
     }
@@ -175,13 +180,13 @@ mod tests {
                     let arrivals = residency.admit(TileKey::root(&heights), budget);
                     let leaves = selection.leaves(&heights, &residency);
                     for (leaf, (bit, side)) in leaves.iter().flat_map(|leaf| (0..).zip(SIDES).map(move |side| (leaf, side))) {
-                        let Some(step) = step_to_neighbour(&leaves, leaf, side) else { continue };
+                        let Some(step) = step_to_neighbour(&heights, &view, &leaves, leaf, side) else { continue };
                         prop_assert!(step.abs() <= 1);
                         let expected = [NEIGHBOUR_FINER, 0, NEIGHBOUR_COARSER][(step + 1) as usize];
                         prop_assert_eq!(leaf.neighbours >> (2 * bit) & 3, expected);
                     }
                     if arrivals.is_empty() {
-                        prop_assert!(selection.is_complete(&residency) && !leaves.is_empty());
+                        prop_assert!(selection.has_arrived(&residency) && !leaves.is_empty());
                         break;
                     }
                 }

@@ -52,11 +52,11 @@ impl Residency {
     }
 
     pub fn quadrants(&mut self, heights: &Heights, key: TileKey) -> &[Option<QuadrantBounds>; 4] {
-        &self
-            .known
-            .entry(key)
-            .or_insert_with(|| Known { quadrants: key.quadrants(heights), slot: None, wanted: 0 })
-            .quadrants
+        &self.get_to_know(heights, key).quadrants
+    }
+
+    fn get_to_know(&mut self, heights: &Heights, key: TileKey) -> &mut Known {
+        self.known.entry(key).or_insert_with(|| Known { quadrants: key.quadrants(heights), slot: None, wanted: 0 })
     }
 
     pub fn slot(&self, key: TileKey) -> Option<u32> {
@@ -72,13 +72,14 @@ impl Residency {
         self.capacity() - self.wanted_count
     }
 
-    /// Keeps a tile, whose quadrants have been asked for, in the pool for this frame, or queues it.
-    pub fn want(&mut self, key: TileKey) {
-        let known = self.known.get_mut(&key).expect("its quadrants were asked for");
-        if known.wanted != self.frame {
-            known.wanted = self.frame;
+    /// Keeps a tile in the pool for this frame, or queues it.
+    pub fn want(&mut self, heights: &Heights, key: TileKey) {
+        let frame = self.frame;
+        let known = self.get_to_know(heights, key);
+        if std::mem::replace(&mut known.wanted, frame) != frame {
+            let is_missing = known.slot.is_none();
+            self.missing.extend(is_missing.then_some(key));
             self.wanted_count += 1;
-            self.missing.extend(known.slot.is_none().then_some(key));
         }
     }
 
