@@ -82,10 +82,10 @@ fn options() -> Result<CompileOptions<'static>> {
     Ok(options)
 }
 
-/// The descriptors that the entry point reaches, as Rust source.
+/// The declared descriptors, as Rust source. The used ones would lack a sampler that is only passed to a function.
 fn slots(spirv: &[u32]) -> Result<String> {
     let mut rust = String::new();
-    for variable in ReflectConfig::new().spv(spirv).reflect()?.iter().flat_map(|entry| &entry.vars) {
+    for variable in ReflectConfig::new().spv(spirv).ref_all_rscs(true).reflect()?.iter().flat_map(|entry| &entry.vars) {
         let Variable::Descriptor { desc_bind, desc_ty, name, .. } = variable else { continue };
         let (kind, access) = match desc_ty {
             DescriptorType::UniformBuffer() => ("UNIFORM_BUFFER", AccessType::ReadOnly),

@@ -15,9 +15,6 @@ const int GROUND_MIPS = 4;
 const int NEIGHBOUR_FINER = 1;
 const int NEIGHBOUR_COARSER = 2;
 
-// Any more, and a fetch would reach past a tile's border.
-const float ANISOTROPY = 4.0;
-
 const int MATERIAL_COUNT = 4;
 const int MATERIAL_TEXELS = 512;
 // Every material's period divides this.

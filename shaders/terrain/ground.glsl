@@ -1,5 +1,6 @@
 // What the ground looks like: grass, then loose stones, rock and snow over it, by slope, height and hollowness.
 // From afar each material is its mean colour. Its texture is fetched only where it is near enough to show.
+#include "common/filter.glsl"
 #include "terrain/material_ids.glsl"
 #include "terrain/surface.glsl"
 
@@ -38,26 +39,12 @@ float nearness(Spot spot, float period_m) {
     return 1 - smoothstep(period_m / 60, period_m / 24, spot.footprint_m);
 }
 
-// Anisotropic filtering, as a texture unit does it: trilinear probes along the footprint's long axis (McCormack et
-// al., "Feline", 1999). The sampler's own would do on a GPU, but Mesa 22 runs it for every projection below, needed
-// or not, and that takes seven eighths of its frame.
-vec4 filtered(int material, vec2 uv, vec2 dx, vec2 dy) {
-    vec2 major = dot(dx, dx) > dot(dy, dy) ? dx : dy;
-    float long_axis = length(major) + 1e-9, short_axis = abs(dx.x * dy.y - dx.y * dy.x) / long_axis;
-    float width = max(max(short_axis, long_axis / ANISOTROPY), 1.0 / MATERIAL_TEXELS);
-    float probes = ceil(min(long_axis / width, ANISOTROPY)), mip = log2(width * MATERIAL_TEXELS);
-    vec4 sum = vec4(0);
-    for (float probe = 0.5; probe < probes; probe++) {
-        sum += textureLod(materials, vec3(uv + major * (probe / probes - 0.5), material), mip);
-    }
-    return sum / probes;
-}
-
 // Adds the material as projected onto the plane of the axes `u` and `v`.
 void project(inout Grain grain, Spot spot, int material, float period_m, vec3 u, vec3 v, float weight) {
     if (weight <= 0) return;
-    mat2x3 plane = mat2x3(u, v) / period_m;
-    vec4 texel = weight * (2 * filtered(material, spot.at * plane, spot.dx * plane, spot.dy * plane) - 1);
+    mat2x3 plane = mat2x3(u, v) * (MATERIAL_TEXELS / period_m);
+    vec4 texel = anisotropic(materials, material, MATERIAL_TEXELS, spot.at * plane, spot.dx * plane, spot.dy * plane, 1);
+    texel = weight * (2 * texel - 1);
     grain.tone += texel.r;
     grain.bump += texel.g * u + texel.b * v;
     grain.height += texel.a;

@@ -21,15 +21,9 @@ float least_detail(float footprint) {
     return ldexp(1 + smoothstep(0.8, 1, within), octave - 1);
 }
 
-vec2 at_least(vec2 gradient, float least) {
-    return gradient * max(1, least * inversesqrt(dot(gradient, gradient) + 1e-20)) / TILE_TEXELS;
-}
-
 Ground fetch_ground(float footprint) {
-    float least = least_detail(footprint);
-    // Beside a sliver, `cells` runs off towards infinity, and Mesa 22's filter would visit every texel on the way.
-    vec3 uv = vec3(clamp((cells + TILE_BORDER) / TILE_TEXELS, 0, 1), rise_and_slot.y);
-    vec4 texel = textureGrad(baked, uv, at_least(dFdx(cells), least), at_least(dFdy(cells), least)) - 0.5;
+    vec2 at = cells + TILE_BORDER;
+    vec4 texel = anisotropic(baked, rise_and_slot.y, TILE_TEXELS, at, dFdx(at), dFdy(at), least_detail(footprint)) - 0.5;
     vec2 tilt = 2 * texel.rg;
     vec3 normal = vec3(tilt.x, sqrt(max(1 - dot(tilt, tilt), 1e-4)), tilt.y);
     return Ground(normal, texel.b, texel.a, position.y - terrain.anchor_m.y, position.xz + terrain.eye_xz_m);

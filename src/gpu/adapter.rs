@@ -56,10 +56,9 @@ impl Features {
         features
     }
 
-    fn required(&mut self) -> [(&'static str, &mut vk::Bool32); 9] {
+    fn required(&mut self) -> [(&'static str, &mut vk::Bool32); 8] {
         [
             ("tessellation shaders", &mut self.core.tessellation_shader),
-            ("anisotropic filtering", &mut self.core.sampler_anisotropy),
             ("depth clamping", &mut self.core.depth_clamp),
             ("wireframe drawing", &mut self.core.fill_mode_non_solid),
             ("pipeline statistics", &mut self.core.pipeline_statistics_query),

@@ -12,17 +12,12 @@ use super::owned::Owned;
 pub struct SamplerDesc {
     pub filter: vk::Filter,
     pub address: vk::SamplerAddressMode,
-    pub anisotropy: Option<f32>,
     pub compare: Option<vk::CompareOp>,
 }
 
 impl SamplerDesc {
-    pub const NEAREST: Self = Self {
-        filter: vk::Filter::NEAREST,
-        address: vk::SamplerAddressMode::CLAMP_TO_EDGE,
-        anisotropy: None,
-        compare: None,
-    };
+    pub const NEAREST: Self =
+        Self { filter: vk::Filter::NEAREST, address: vk::SamplerAddressMode::CLAMP_TO_EDGE, compare: None };
     pub const LINEAR: Self = Self { filter: vk::Filter::LINEAR, ..Self::NEAREST };
 
     pub fn repeating(self) -> Self {
@@ -44,12 +39,10 @@ impl Sampler {
             })
             .address_mode_u(desc.address)
             .address_mode_v(desc.address)
-            .anisotropy_enable(desc.anisotropy.is_some())
-            .max_anisotropy(desc.anisotropy.unwrap_or(1.0).min(device.limits.max_sampler_anisotropy))
             .compare_enable(desc.compare.is_some())
             .compare_op(desc.compare.unwrap_or_default())
             .max_lod(vk::LOD_CLAMP_NONE);
-        // SAFETY: anisotropy is enabled on the device, and within its limit.
+        // SAFETY: it asks for no optional feature.
         let created = unsafe { device.raw.create_sampler(&info, None) };
         Ok(Arc::new(Self(Owned::new(device, name, created, ash::Device::destroy_sampler)?)))
     }

@@ -17,8 +17,7 @@ pub struct Pool {
     ground: Arc<Image>,
     measures: Arc<Buffer>,
     nearest: Arc<Sampler>,
-    bilinear: Arc<Sampler>,
-    anisotropic: Arc<Sampler>,
+    linear: Arc<Sampler>,
     refine: Arc<Pipeline>,
     measure: Arc<Pipeline>,
     bake: Arc<Pipeline>,
@@ -31,7 +30,6 @@ impl Pool {
             ImageDesc::new(format, UVec2::splat(TILE_TEXELS), Usage::SAMPLED | Usage::STORAGE | usage).layers(slots)
         };
         let measure_bytes = u64::from(slots * (TILE_PATCHES + 1).pow(2) * 3) * size_of::<Measure>() as u64;
-        let anisotropic = SamplerDesc { anisotropy: Some(ANISOTROPY), ..SamplerDesc::LINEAR };
         Ok(Self {
             heights: Image::new(
                 device,
@@ -51,8 +49,7 @@ impl Pool {
                 Location::GpuOnly,
             )?,
             nearest: Sampler::new(device, "tile heights", SamplerDesc::NEAREST)?,
-            bilinear: Sampler::new(device, "parent's ground", SamplerDesc::LINEAR)?,
-            anisotropic: Sampler::new(device, "tile ground", anisotropic)?,
+            linear: Sampler::new(device, "tile ground", SamplerDesc::LINEAR)?,
             refine: Pipeline::compute(device, &TERRAIN_REFINE_COMP)?,
             measure: Pipeline::compute(device, &TERRAIN_MEASURE_COMP)?,
             bake: Pipeline::compute(device, &TERRAIN_BAKE_COMP)?,
@@ -62,7 +59,7 @@ impl Pool {
     pub fn bind(&self, bindings: Bindings) -> Bindings {
         bindings
             .sampled(SLOT_HEIGHTS, &self.heights, &self.nearest)
-            .sampled(SLOT_GROUND, &self.ground, &self.anisotropic)
+            .sampled(SLOT_GROUND, &self.ground, &self.linear)
             .buffer(SLOT_MEASURES, self.measures.whole())
     }
 
@@ -96,7 +93,6 @@ impl Pool {
         let all = Vec::from_iter(arrivals.iter().map(job));
         let bindings = self.bind(Bindings::default()).buffer(SLOT_JOBS, graph.stage(&all)?);
         graph.compute("tile measure", &self.measure, bindings.clone(), groups(TILE_PATCHES + 1, &all));
-        let bindings = bindings.sampled(SLOT_GROUND, &self.ground, &self.bilinear);
         let bindings =
             (0..GROUND_MIPS).fold(bindings, |bindings, mip| bindings.storage(SLOT_TARGET + mip, &self.ground, mip));
         graph.compute("tile bake", &self.bake, bindings, groups(TILE_TEXELS / GROUP_SIDE, &all));

@@ -1,0 +1,25 @@
+// Anisotropic filtering, as a texture unit does it: trilinear probes along the footprint's long axis (McCormack et
+// al., "Feline", 1999). The sampler's own has no floor on the footprint, which is what hides a change of tile; and
+// Mesa 22's ignores the gradients that it is given, and takes seven eighths of the frame.
+#ifndef FILTER
+#define FILTER
+
+// Any more, and a fetch would reach past a tile's border.
+const float ANISOTROPY = 4;
+
+// Everything is in texels of a texture `side` wide. No detail finer than `least_width` shows.
+vec4 anisotropic(sampler2DArray image, int layer, float side, vec2 at, vec2 dx, vec2 dy, float least_width) {
+    vec2 major = dot(dx, dx) > dot(dy, dy) ? dx : dy;
+    float long_axis = length(major) + 1e-9, short_axis = abs(dx.x * dy.y - dx.y * dy.x) / long_axis;
+    float width = max(max(short_axis, long_axis / ANISOTROPY), least_width);
+    // The probes spread out from one point as the footprint grows, so that adding one makes no step.
+    float ratio = clamp(long_axis / width, 1, ANISOTROPY), probes = ceil(ratio), mip = log2(width);
+    vec2 stride = major * ((1 - 1 / ratio) / max(probes - 1, 1));
+    vec4 sum = vec4(0);
+    for (float probe = 0; probe < probes; probe++) {
+        sum += textureLod(image, vec3((at + stride * (probe - 0.5 * (probes - 1))) / side, layer), mip);
+    }
+    return sum / probes;
+}
+
+#endif
