@@ -3,6 +3,7 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::{env, fs};
 
 use shaderc::{CompileOptions, Compiler, EnvVersion, IncludeType, ResolvedInclude, ShaderKind, TargetEnv};
@@ -12,14 +13,13 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const ROOT: &str = "shaders";
 
-fn main() {
+fn main() -> ExitCode {
     // Cargo watches a folder recursively, so this covers every include and every new file.
     println!("cargo::rerun-if-changed={ROOT}");
-    if let Err(error) = generate() {
-        for line in error.to_string().lines() {
-            println!("cargo::error={line}");
-        }
-    }
+    let Err(error) = generate() else { return ExitCode::SUCCESS };
+    error.to_string().lines().for_each(|line| println!("cargo::error={line}"));
+    // After the messages alone, the next build would go on with the shaders from before the mistake.
+    ExitCode::FAILURE
 }
 
 fn generate() -> Result<()> {
@@ -38,7 +38,7 @@ fn generate() -> Result<()> {
             rust,
             "pub static {name}: Shader = Shader {{ name: {file:?}, stage: vk::ShaderStageFlags::{stage}, \
              spirv: include_bytes!(\"{name}.spv\"), slots: &[{}] }};",
-            slots(spirv.as_binary())?
+            slots(spirv.as_binary()).map_err(|error| format!("{file}: {error}"))?
         )?;
         names.push(format!("&{name}"));
     }

@@ -9,6 +9,7 @@ pub mod gpu;
 pub mod graph;
 pub mod math;
 pub mod render;
+pub mod tree;
 pub mod world;
 
 /// Property tests run the same cases every time, and leave no files behind.

@@ -20,6 +20,26 @@ const int MATERIAL_TEXELS = 512;
 // Every material's period divides this.
 const float MATERIAL_PERIOD_M = 384.0;
 
+// The forms of a plant, from near to far.
+const int FORM_FULL = 0;
+const int FORM_REDUCED = 1;
+const int FORM_IMPOSTOR = 2;
+// A quad of a cage then has at most 64 vertices.
+const int CAGE_MAX_LEVEL = 7;
+
+const int LAYER_BARK = 0;
+const int LAYER_BARK_NORMALS = 1;
+const int LAYER_SPRAY = 2;
+const int LAYER_CLUMP = 3;
+const int LAYERS_PER_KIND = 4;
+
+// An impostor atlas has a column for each heading, and a row for each elevation from the horizon up.
+const int IMPOSTOR_COLUMNS = 8;
+const int IMPOSTOR_ROWS = 4;
+const float IMPOSTOR_ROW_DEGREES = 25.0;
+const int IMPOSTOR_TEXELS = 128;
+const int IMPOSTOR_MIPS = 6;
+
 const int CASCADE_COUNT = 4;
 const int CASCADE_TEXELS = 2048;
 // The outer share of a cascade's radius, over which it blends into the next.
@@ -53,7 +73,15 @@ const int SLOT_CASCADES = 9;
 const int SLOT_SWEEP = 10;
 const int SLOT_JOBS = 11;
 const int SLOT_SOURCE = 12;
+const int SLOT_FOREST = 13;
+const int SLOT_PLANTS = 14;
+const int SLOT_KINDS = 15;
+const int SLOT_CHOSEN = 16;
+const int SLOT_VERTICES = 17;
+const int SLOT_QUADS = 18;
+const int SLOT_TREE_TEXTURES = 19;
+const int SLOT_IMPOSTORS = 20;
 // The first of as many as a pass writes.
-const int SLOT_TARGET = 13;
+const int SLOT_TARGET = 21;
 
 #endif

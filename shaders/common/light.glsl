@@ -32,8 +32,8 @@ vec3 haze_colour(vec3 direction) {
 vec3 shade(vec3 albedo, vec3 normal, float openness, float sunlit) {
     vec3 direct = light.sun * (max(dot(normal, light.to_sun), 0) * sunlit);
     vec3 sky = light.ambient.rgb * (0.55 + 0.45 * normal.y);
-    // What the sunlit land around throws back, mostly onto steep ground.
-    vec3 bounce = light.sun * vec3(0.12, 0.12, 0.07) * (light.to_sun.y * (1.1 - normal.y));
+    // What the sunlit land and leaves around throw back, mostly onto steep ground.
+    vec3 bounce = light.sun * vec3(0.16, 0.15, 0.07) * (max(light.to_sun.y + 0.15, 0) * (1.3 - 0.7 * normal.y));
     return albedo * (direct + (sky + bounce) * openness);
 }
 

@@ -11,7 +11,7 @@ layout(location = 0) out vec4 colour;
 
 // A toe for contrast and a long shoulder for snow and sky, on each channel, so that bright colours fade to white.
 vec3 film(vec3 x) {
-    return x * (x + 0.06) / (x * (x + 0.24) + 0.17);
+    return x * (x + 0.09) / (x * (x + 0.3) + 0.175);
 }
 
 vec3 to_srgb(vec3 x) {

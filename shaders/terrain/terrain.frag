@@ -1,10 +1,8 @@
 #version 460
-#include "common/light.glsl"
+#include "common/show.glsl"
 #include "common/view.glsl"
-#include "shadows/sunlit.glsl"
 #include "terrain/ground.glsl"
 
-layout(constant_id = 0) const int SHOW = SHOW_LIT;
 layout(binding = SLOT_GROUND) uniform sampler2DArray baked;
 
 layout(location = 0) in vec3 position;
@@ -29,10 +27,6 @@ Ground fetch_ground(float footprint) {
     return Ground(normal, texel.b, texel.a, position.y - terrain.anchor_m.y, position.xz + terrain.eye_xz_m);
 }
 
-vec3 hue(float turns) {
-    return 0.55 + 0.45 * cos(6.2832 * (turns - vec3(0, 1, 2) / 3));
-}
-
 void main() {
     float distance_m = length(position), footprint = footprint_m(distance_m);
     Ground ground = fetch_ground(footprint);
@@ -40,7 +34,6 @@ void main() {
     Look look = terrain.has_materials ? ground_materials(ground, spot) : ground_palette(ground);
     vec3 normal = normalize(ground.normal + look.bump - ground.normal * dot(ground.normal, look.bump));
     float sunlit = sun_visibility(position, ground.normal, distance_m, footprint);
-    float relief = 0.45 + 0.55 * max(dot(ground.normal, light.to_sun), 0);
 
     colour.a = 1;
     if (SHOW == SHOW_LIT) {
@@ -50,21 +43,9 @@ void main() {
         colour.rgb = through_haze(shade(look.albedo, normal, openness, sunlit), position, distance_m);
     } else if (SHOW == SHOW_MAP) {
         colour.rgb = vec3((height_at(rise_and_slot.y, cells) - terrain.low_m) / max(terrain.high_m - terrain.low_m, 1e-6));
-    } else if (SHOW == SHOW_SHADOW) {
-        colour.rgb = vec3(sunlit);
-    } else if (SHOW == SHOW_WIREFRAME) {
-        colour = vec4(0, 0, 0, 0.6);
-    } else if (SHOW == SHOW_LOD) {
-        ivec2 patch_at = ivec2(cells) / PATCH_CELLS;
-        colour.rgb = hue(0.17 * (rise_and_slot.x + terrain.finest_level)) * relief * (1 - 0.12 * ((patch_at.x + patch_at.y) & 1));
-    } else if (SHOW == SHOW_CASCADES) {
-        float cascade = cascade_at(distance_m);
-        vec3 tint = mix(hue(0.25 * cascade), vec3(0.8), max(cascade - (CASCADE_COUNT - 1), 0));
-        colour.rgb = tint * relief * (0.45 + 0.55 * sunlit);
-    } else if (SHOW == SHOW_NORMALS) {
-        colour.rgb = 0.5 + 0.5 * normal;
     } else {
-        // Added up for each fragment that is shaded: red for one, through yellow, to white for eight.
-        colour.rgb = vec3(0.5, 0.25, 0.125);
+        ivec2 patch_at = ivec2(cells) / PATCH_CELLS;
+        vec3 level_colour = hue(0.17 * (rise_and_slot.x + terrain.finest_level)) * (1 - 0.12 * ((patch_at.x + patch_at.y) & 1));
+        colour = shown(normal, sunlit, distance_m, level_colour);
     }
 }

@@ -31,7 +31,9 @@ pub enum Command {
     Render(RenderArgs),
     /// Time a camera path under one or many strategies
     Bench(BenchArgs),
-    /// Say what a heightmap holds. Needs no GPU
+    /// Grow a tree, and save or export it. Needs no GPU
+    Tree(TreeArgs),
+    /// Say what a heightmap, a tree or a GLB holds. Needs no GPU
     Info(InfoArgs),
     /// List the Vulkan devices, what each supports, and why any is unusable
     Devices {
@@ -54,9 +56,18 @@ pub struct SceneOptions {
     /// Roughness added between samples; 0 is exactly the data [default: 0 for real elevations, else 5% of the spacing]
     #[arg(long, value_name = "M", value_parser = values::displacement, allow_negative_numbers = true)]
     pub displacement: Option<f64>,
-    /// Which built-in world to generate when there is no heightmap [default: 5]
+    /// Which built-in world to generate when there is no heightmap, and which --forest [default: 5]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
+    /// A table of trees: model,x,y,z,yaw_degrees,scale. May be repeated
+    #[arg(long, value_name = "FILE.csv")]
+    pub objects: Vec<PathBuf>,
+    /// Where a model's NAME.tree is looked for, before the built-in species
+    #[arg(long, value_name = "DIR")]
+    pub models: Option<PathBuf>,
+    /// Scatter trees by slope, altitude and moisture [default: only in the built-in world; --forest=false for none]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub forest: Option<bool>,
     /// How the ground is coloured [default: materials]
     #[arg(long, value_name = "STYLE", ignore_case = true)]
     pub ground: Option<GroundStyle>,
@@ -89,7 +100,7 @@ pub enum AntiAliasing {
 /// What `view`, `render` and `bench` share.
 #[derive(Args)]
 pub struct Common {
-    /// A heightmap (.png, .tif, .hgt) or a scene (.toml) [default: the built-in mountains]
+    /// A heightmap (.png, .tif, .hgt), a scene (.toml) or a .tree [default: the built-in mountains]
     pub input: Option<PathBuf>,
     #[command(flatten)]
     pub scene: SceneOptions,
@@ -208,8 +219,27 @@ pub struct BenchArgs {
 }
 
 #[derive(Args)]
+pub struct TreeArgs {
+    /// oak, spruce, birch, pine, or a .tree file
+    #[arg(value_name = "SPECIES|FILE.tree")]
+    pub source: PathBuf,
+    /// A .tree, .glb or .obj file
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Another tree of the same kind
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// From the ground to the top
+    #[arg(long, value_name = "M", allow_negative_numbers = true)]
+    pub height: Option<f32>,
+    /// Also write OUT.lod1 to OUT.lod3: about 2,000 and 200 triangles, and crossed cards
+    #[arg(long)]
+    pub lods: bool,
+}
+
+#[derive(Args)]
 pub struct InfoArgs {
-    /// A heightmap, or a scene that names one
+    /// A heightmap or a scene that names one, a .tree, or a .glb
     pub file: PathBuf,
     /// Print JSON
     #[arg(long)]

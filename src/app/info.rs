@@ -1,15 +1,48 @@
 //! `timberline info`.
 
 use anyhow::{Context, Result, ensure};
-use glam::UVec2;
+use glam::{UVec2, Vec3};
 use serde_json::json;
 
 use super::cli::InfoArgs;
-use super::print;
+use super::planting::read_recipe;
 use super::scene_file::SceneFile;
-use crate::formats::{Heightmap, Summary, Units};
+use super::{has_extension, print};
+use crate::formats::{self, Heightmap, ModelSummary, Summary, Units};
+use crate::tree::Level;
 
 pub fn run(args: &InfoArgs) -> Result<()> {
+    let file = &args.file;
+    if has_extension(file, "glb") {
+        describe_model("model", &formats::summarize_glb(file)?, args.json)
+    } else if has_extension(file, "tree") {
+        let Level { bark, leaves } = &read_recipe(file)?.grow().with_context(|| file.display().to_string())?.levels[0];
+        let points = || bark.vertices.iter().chain(&leaves.vertices).map(|vertex| vertex.position);
+        let (bounds_min, bounds_max) =
+            (points().reduce(Vec3::min).map(Into::into), points().reduce(Vec3::max).map(Into::into));
+        let triangles = (bark.indices.len() + leaves.indices.len()) as u64 / 3;
+        describe_model("tree", &ModelSummary { triangles, bounds_min, bounds_max, animations: 0 }, args.json)
+    } else {
+        describe_heightmap(args)
+    }
+}
+
+fn describe_model(
+    kind: &str,
+    ModelSummary { triangles, bounds_min, bounds_max, animations }: &ModelSummary,
+    json: bool,
+) -> Result<()> {
+    if json {
+        let info = json!({
+            "kind": kind, "triangles": triangles, "bounds_min": bounds_min, "bounds_max": bounds_max, "animations": animations,
+        });
+        return print(&format!("{info:#}"));
+    }
+    let bounds = bounds_min.zip(*bounds_max).map_or("none".into(), |(min, max)| format!("{min:.3?} to {max:.3?} m"));
+    print(&format!("{kind:<10} {triangles} triangles, {animations} animations\nbounds     {bounds}"))
+}
+
+fn describe_heightmap(args: &InfoArgs) -> Result<()> {
     let no_heightmap =
         || format!("{}: this scene names no heightmap; it shows the built-in world", args.file.display());
     let file = SceneFile::of(&args.file)?.heightmap.with_context(no_heightmap)?;

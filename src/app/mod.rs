@@ -5,13 +5,16 @@ mod cli;
 mod devices;
 mod gpu;
 mod info;
+mod planting;
 mod render;
 mod scene;
 mod scene_file;
+mod tree;
 mod values;
 mod window;
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -28,6 +31,7 @@ pub fn main() -> ExitCode {
         Command::Render(args) => render::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Info(args) => info::run(&args),
+        Command::Tree(args) => tree::run(&args),
         Command::Devices { json } => devices::run(json),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
@@ -43,6 +47,10 @@ fn print(text: &str) -> Result<()> {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+fn has_extension(file: &Path, extension: &str) -> bool {
+    file.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
 /// On standard error, when that is a terminal.

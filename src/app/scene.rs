@@ -8,6 +8,8 @@ use anyhow::{Context, Result, ensure};
 use glam::{DVec3, UVec2};
 
 use super::cli::{Common, SceneOptions};
+use super::has_extension;
+use super::planting::Planting;
 use super::scene_file::SceneFile;
 use crate::formats::{self, Heightmap};
 use crate::render::{GroundStyle, Shot, Show};
@@ -15,6 +17,7 @@ use crate::world::{Camera, Scale, Sun, World};
 
 const DEFAULT_SEED: u64 = 5;
 const DEFAULT_FOV_DEGREES: f64 = 50.0;
+const POSES_PER_SECOND: f64 = 60.0;
 
 /// An eye and its target.
 pub type Pose = (DVec3, DVec3);
@@ -32,31 +35,24 @@ pub struct Scene {
 
 impl Scene {
     pub fn load(args: &Common) -> Result<Self> {
-        let file = args.input.as_deref().map(SceneFile::of).transpose()?.unwrap_or_default();
+        let input = args.input.as_deref();
+        let lone_tree = input.filter(|input| has_extension(input, "tree"));
+        let file = input.filter(|_| lone_tree.is_none()).map(SceneFile::of).transpose()?.unwrap_or_default();
         let options = merged(args.scene.clone(), file.options);
         let path = options.path.as_deref().map(formats::read_camera_path).transpose()?;
-        let scale = Scale {
-            spacing_m: options.spacing,
-            height_range_m: options.height_range,
-            displacement_m: options.displacement,
-        };
-        let world = match &file.heightmap {
-            Some(file) => {
-                World::from_heightmap(Heightmap::read(file)?, &scale).with_context(|| file.display().to_string())?
-            }
-            None => World::built_in(options.seed.unwrap_or(DEFAULT_SEED), &scale)?,
-        };
+        let (world, tree_files) = build_world(file.heightmap.as_deref(), lone_tree, &options)?;
         let poses = match path {
             Some(rows) => rows.iter().map(|row| (DVec3::from_slice(row), DVec3::from_slice(&row[3..]))).collect(),
-            None => vec![single_pose(&world, &options)?],
+            None if lone_tree.is_some() => vec![single_pose(&world, &options, || world.view_of_forest())?],
+            None => vec![single_pose(&world, &options, || world.best_view())?],
         };
-        let name = args
-            .input
-            .as_deref()
-            .and_then(Path::file_name)
-            .map_or("mountains".into(), |name| name.to_string_lossy().into());
-        let sources =
-            [&args.input, &file.heightmap, &options.path].into_iter().flatten().flat_map(fs::canonicalize).collect();
+        let name = input.and_then(Path::file_name).map_or("mountains".into(), |name| name.to_string_lossy().into());
+        let files = [&args.input, &file.heightmap, &options.path]
+            .into_iter()
+            .flatten()
+            .chain(&options.objects)
+            .chain(&tree_files);
+        let sources = files.flat_map(fs::canonicalize).collect();
         Ok(Self { name, world: Arc::new(world), poses, options, show: args.show, sources })
     }
 
@@ -67,7 +63,7 @@ impl Scene {
             _ => Camera::looking_at(eye, target, self.fov_degrees()),
         };
         let sun = self.sun().turned(self.options.sun_step.unwrap_or(0.0) * number as f64);
-        Shot { camera, sun, show: self.show, ground: self.ground() }
+        Shot { camera, sun, show: self.show, ground: self.ground(), seconds: number as f64 / POSES_PER_SECOND }
     }
 
     pub fn fov_degrees(&self) -> f64 {
@@ -92,7 +88,41 @@ impl Scene {
     }
 }
 
-fn single_pose(world: &World, options: &SceneOptions) -> Result<Pose> {
+/// Also returns the tree files that went into it.
+fn build_world(
+    heightmap: Option<&Path>,
+    lone_tree: Option<&Path>,
+    options: &SceneOptions,
+) -> Result<(World, Vec<PathBuf>)> {
+    let scale = Scale {
+        spacing_m: options.spacing,
+        height_range_m: options.height_range,
+        displacement_m: options.displacement,
+    };
+    let (seed, models) = (options.seed.unwrap_or(DEFAULT_SEED), options.models.as_deref());
+    let mut world = match heightmap {
+        Some(file) => {
+            World::from_heightmap(Heightmap::read(file)?, &scale).with_context(|| file.display().to_string())?
+        }
+        None if lone_tree.is_some() => World::plain(),
+        None => World::built_in(seed, &scale)?,
+    };
+    let mut planting = Planting::default();
+    if let Some(file) = lone_tree {
+        planting.add_one(file, world.heights.bounds().centre())?;
+    }
+    for table in &options.objects {
+        planting.add_table(table, models, &world.heights)?;
+    }
+    if options.forest.unwrap_or(heightmap.or(lone_tree).is_none()) {
+        planting.scatter(&world.heights, seed, models)?;
+    }
+    let files = std::mem::take(&mut planting.files);
+    world.forest = planting.grow()?;
+    Ok((world, files))
+}
+
+fn single_pose(world: &World, options: &SceneOptions, find_view: impl FnOnce() -> Pose) -> Result<Pose> {
     let (eye, target) = match (options.eye, options.look_at) {
         (Some(eye), Some(target)) => (eye, target),
         (Some(eye), None) => {
@@ -100,7 +130,7 @@ fn single_pose(world: &World, options: &SceneOptions) -> Result<Pose> {
             (eye, middle.with_y(world.heights.ground_under(middle)))
         }
         (None, target) => {
-            let (eye, found) = world.best_view();
+            let (eye, found) = find_view();
             (eye, target.unwrap_or(found))
         }
     };
@@ -116,6 +146,9 @@ fn merged(typed: SceneOptions, file: SceneOptions) -> SceneOptions {
         height_range: typed.height_range.or(file.height_range),
         displacement: typed.displacement.or(file.displacement),
         seed: typed.seed.or(file.seed),
+        objects: if typed.objects.is_empty() { file.objects } else { typed.objects },
+        models: typed.models.or(file.models),
+        forest: typed.forest.or(file.forest),
         ground: typed.ground.or(file.ground),
         sun: typed.sun.or(file.sun),
         sun_step: typed.sun_step.or(file.sun_step),

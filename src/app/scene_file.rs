@@ -10,6 +10,7 @@ use clap::{CommandFactory, Parser};
 use toml::{Spanned, Value};
 
 use super::cli::SceneOptions;
+use super::has_extension;
 use crate::formats;
 
 const MAX_BYTES: u64 = 1 << 20;
@@ -26,13 +27,14 @@ pub struct SceneFile {
 impl SceneFile {
     /// A scene file as it is, or for any other `input` a scene of just that heightmap.
     pub fn of(input: &Path) -> Result<Self> {
-        if !input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
+        if !has_extension(input, "toml") {
             return Ok(Self { heightmap: Some(input.to_owned()), ..Self::default() });
         }
         let mut scene =
             Self::parse(&formats::read_text(input, MAX_BYTES)?).with_context(|| input.display().to_string())?;
         // Files are named from where the scene lies, so that it opens from anywhere.
-        for file in [&mut scene.heightmap, &mut scene.options.path].into_iter().flatten() {
+        let SceneOptions { path, models, objects, .. } = &mut scene.options;
+        for file in [&mut scene.heightmap, path, models].into_iter().flatten().chain(objects) {
             *file = input.with_file_name("").join(&file);
         }
         Ok(scene)
@@ -59,7 +61,12 @@ impl SceneFile {
                 key.get_ref(),
                 keys.join(", ")
             );
-            words.push(format!("--{name}={}", word(value).with_context(|| format!("line {line}: {name}"))?));
+            // Each table of objects is an option of its own. Any other list is one value.
+            for value in
+                value.as_array().filter(|_| name == "objects").map_or(std::slice::from_ref(value), Vec::as_slice)
+            {
+                words.push(format!("--{name}={}", word(value).with_context(|| format!("line {line}: {name}"))?));
+            }
             // Adding one key at a time shows which line is at fault.
             Self::try_parse_from(&words).map_err(|error| anyhow!("line {line}: {name}: {}", reason(&error)))?;
         }
@@ -71,6 +78,7 @@ impl SceneFile {
 fn word(value: &Value) -> Result<String> {
     Ok(match value {
         Value::String(text) => text.clone(),
+        Value::Boolean(yes) => yes.to_string(),
         Value::Integer(number) => number.to_string(),
         Value::Float(number) => number.to_string(),
         Value::Array(items) if !items.iter().any(Value::is_array) => {
@@ -112,7 +120,7 @@ mod tests {
             ("spacing = '1,5'", "line 1: spacing: \"1,5\" is not a number"),
             ("sun = [10]", "line 1: sun: expected 2 numbers"),
             ("fov = nan", "line 1: fov: NaN is not from"),
-            ("eye = true", "line 1: eye: expected a number"),
+            ("eye = true", "line 1: eye: \"true\" is not a number"),
             ("ground = 'lava'", "line 1: ground: invalid value 'lava'"),
             ("FOV = 1\nfov = 2", "line 2: fov: the argument"),
             ("fov = 40\nsun = 10,20", "line 2: "),

@@ -85,7 +85,7 @@ pub fn frame_range(text: &str) -> Parsed<Range<usize>> {
 
 pub fn png_file(text: &str) -> Parsed<PathBuf> {
     let path = PathBuf::from(text);
-    let is_png = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+    let is_png = super::has_extension(&path, "png");
     if is_png { Ok(path) } else { Err("pictures are written as PNG, so the name must end in .png".into()) }
 }
 

@@ -8,8 +8,11 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 /// Reads UTF-8, or UTF-16 that starts with a byte-order mark. Invalid bytes become U+FFFD.
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
-    let bytes = read_at_most(path, max_bytes).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(path, max_bytes)?).0.into_owned())
+}
+
+pub(super) fn read_bytes(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {
+    read_at_most(path, max_bytes).with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn read_at_most(path: &Path, max_bytes: u64) -> Result<Vec<u8>> {

@@ -5,7 +5,9 @@
 mod camera_path;
 mod heightmap;
 mod input;
+mod meshes;
 mod number;
+mod objects;
 mod output;
 mod table;
 #[cfg(test)]
@@ -14,4 +16,6 @@ mod testing;
 pub use camera_path::read_camera_path;
 pub use heightmap::{Heightmap, Summary, Units};
 pub use input::read_text;
+pub use meshes::{ModelSummary, Part, summarize_glb, write_glb, write_obj};
+pub use objects::{Object, ObjectTable};
 pub use output::{write_file, write_float_tiff, write_png};

@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 use std::iter;
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -18,6 +19,14 @@ pub enum Descriptor {
     Buffer(BufferSlice),
     Sampled(Arc<Image>, Arc<Sampler>),
     Storage { image: Arc<Image>, mip: u32 },
+}
+
+#[derive(Clone)]
+pub struct Draw {
+    pub elements: Range<u32>,
+    pub instances: Range<u32>,
+    /// Added to each index.
+    pub vertex_offset: i32,
 }
 
 /// What an attachment starts as.
@@ -220,10 +229,36 @@ impl Commands<'_> {
         }
     }
 
-    pub fn draw(&mut self, draw: &vk::DrawIndirectCommand) {
-        let vk::DrawIndirectCommand { vertex_count, instance_count, first_vertex, first_instance } = *draw;
+    /// With `indices`, which are u32, the draws' elements are indices; without, vertices.
+    pub fn draw(&mut self, indices: Option<&BufferSlice>, draws: &[Draw]) {
+        let (device, raw) = (&self.device.raw, self.raw);
         // SAFETY: called inside a rendering, after `bind` and `set_area`.
-        unsafe { self.device.raw.cmd_draw(self.raw, vertex_count, instance_count, first_vertex, first_instance) };
+        unsafe {
+            if let Some(BufferSlice { buffer, offset, .. }) = indices {
+                device.cmd_bind_index_buffer(raw, buffer.handle.raw, *offset, vk::IndexType::UINT32);
+            }
+            for Draw { elements, instances, vertex_offset } in draws {
+                let (count, copies) = (elements.len() as u32, instances.len() as u32);
+                match indices {
+                    Some(_) => {
+                        device.cmd_draw_indexed(raw, count, copies, elements.start, *vertex_offset, instances.start)
+                    }
+                    None => device.cmd_draw(raw, count, copies, elements.start, instances.start),
+                }
+            }
+        }
+    }
+
+    pub fn copy_buffer(&mut self, source: &BufferSlice, target: &BufferSlice) {
+        let regions = [vk::BufferCopy {
+            src_offset: source.offset,
+            dst_offset: target.offset,
+            size: source.size.min(target.size),
+        }];
+        // SAFETY: the region lies within both slices.
+        unsafe {
+            self.device.raw.cmd_copy_buffer(self.raw, source.buffer.handle.raw, target.buffer.handle.raw, &regions)
+        };
     }
 
     pub fn dispatch(&mut self, groups: UVec3) {
@@ -231,9 +266,9 @@ impl Commands<'_> {
         unsafe { self.device.raw.cmd_dispatch(self.raw, groups.x, groups.y, groups.z) };
     }
 
-    /// Fills the first mip of a layer from tightly packed texels.
-    pub fn copy_to_image(&mut self, source: &BufferSlice, image: &Image, layer: u32) {
-        let (regions, layout) = ([whole_layer(source, image, layer)], vk::ImageLayout::TRANSFER_DST_OPTIMAL);
+    /// Fills a mip of a layer from tightly packed texels.
+    pub fn copy_to_image(&mut self, source: &BufferSlice, image: &Image, layer: u32, mip: u32) {
+        let (regions, layout) = ([whole_mip(source, image, layer, mip)], vk::ImageLayout::TRANSFER_DST_OPTIMAL);
         // SAFETY: the graph has put the image in this layout.
         unsafe {
             self.device.raw.cmd_copy_buffer_to_image(self.raw, source.buffer.handle.raw, image.raw, layout, &regions)
@@ -241,7 +276,7 @@ impl Commands<'_> {
     }
 
     pub fn copy_from_image(&mut self, image: &Image, layer: u32, target: &BufferSlice) {
-        let (regions, layout) = ([whole_layer(target, image, layer)], vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
+        let (regions, layout) = ([whole_mip(target, image, layer, 0)], vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
         // SAFETY: the graph has put the image in this layout.
         unsafe {
             self.device.raw.cmd_copy_image_to_buffer(self.raw, image.raw, layout, target.buffer.handle.raw, &regions)
@@ -296,11 +331,12 @@ fn subresource(image: &Image) -> vk::ImageSubresourceLayers {
     vk::ImageSubresourceLayers::default().aspect_mask(image.desc.all().aspect_mask).layer_count(1)
 }
 
-fn whole_layer(buffer: &BufferSlice, image: &Image, layer: u32) -> vk::BufferImageCopy {
+fn whole_mip(buffer: &BufferSlice, image: &Image, layer: u32, mip: u32) -> vk::BufferImageCopy {
+    let size = (image.desc.size >> mip).max(UVec2::ONE);
     vk::BufferImageCopy::default()
         .buffer_offset(buffer.offset)
-        .image_subresource(subresource(image).base_array_layer(layer))
-        .image_extent(vk::Extent3D { width: image.desc.size.x, height: image.desc.size.y, depth: 1 })
+        .image_subresource(subresource(image).base_array_layer(layer).mip_level(mip))
+        .image_extent(vk::Extent3D { width: size.x, height: size.y, depth: 1 })
 }
 
 fn to_vulkan(rect: Rect) -> vk::Rect2D {

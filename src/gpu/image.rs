@@ -95,8 +95,9 @@ impl Image {
         let is_attachment = desc.usage.intersects(Usage::COLOR_ATTACHMENT | Usage::DEPTH_STENCIL_ATTACHMENT);
         let layers = desc.layers.filter(|_| is_attachment).unwrap_or(0);
         let mip_view = |mip| view(&format!("{name}, mip {mip}"), is_array, all.base_mip_level(mip).level_count(1));
-        let layer_view =
-            |layer| view(&format!("{name}, layer {layer}"), false, all.base_array_layer(layer).layer_count(1));
+        let layer_view = |layer| {
+            view(&format!("{name}, layer {layer}"), false, all.level_count(1).base_array_layer(layer).layer_count(1))
+        };
         Ok(Arc::new(Self {
             desc,
             history: Mutex::default(),

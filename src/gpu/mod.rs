@@ -24,7 +24,7 @@ pub use access::{Access, Barrier, History};
 pub use adapter::Adapter;
 pub use ash::vk;
 pub use buffer::{Buffer, BufferSlice};
-pub use commands::{Attachment, CommandPool, Commands, Descriptor, Load, Recorded};
+pub use commands::{Attachment, CommandPool, Commands, Descriptor, Draw, Load, Recorded};
 pub use device::Device;
 pub use image::{Image, ImageDesc};
 pub use instance::{Instance, ValidationLog};

@@ -151,8 +151,13 @@ impl Pipeline {
 }
 
 /// Pipelines that are made when a frame first needs them.
-#[derive(Default)]
 pub struct Variants<K>(Vec<(K, Arc<Pipeline>)>);
+
+impl<K> Default for Variants<K> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
 
 impl<K: PartialEq> Variants<K> {
     pub fn get(&mut self, key: K, make: impl FnOnce() -> Result<Arc<Pipeline>>) -> Result<Arc<Pipeline>> {

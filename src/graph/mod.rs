@@ -72,9 +72,18 @@ impl Graph {
         self.passes.push(Pass::new(name, Work::Compute { pipeline: pipeline.clone(), bindings, groups }));
     }
 
-    /// Fills layers of `image` from staged texels.
-    pub fn upload(&mut self, name: &'static str, image: &Arc<Image>, layers: Vec<(u32, BufferSlice)>) {
-        self.passes.push(Pass::new(name, Work::Upload { image: image.clone(), layers }));
+    /// Fills parts of `image`, each a layer and a mip, from staged texels.
+    pub fn upload(&mut self, name: &'static str, image: &Arc<Image>, parts: Vec<(u32, u32, BufferSlice)>) {
+        self.passes.push(Pass::new(name, Work::Upload { image: image.clone(), parts }));
+    }
+
+    /// A buffer of storage or indices in the device's own memory, which this frame fills with `values`.
+    pub fn constant_buffer<T: Pod>(&mut self, name: &'static str, values: &[T]) -> Result<BufferSlice> {
+        use vk::BufferUsageFlags as Usage;
+        let (source, usage) = (self.stage(values)?, Usage::STORAGE_BUFFER | Usage::INDEX_BUFFER | Usage::TRANSFER_DST);
+        let target = Buffer::new(&self.device, name, source.size, usage, Location::GpuOnly)?.whole();
+        self.passes.push(Pass::new(name, Work::FillBuffer { source, target: target.clone() }));
+        Ok(target)
     }
 
     pub fn fill_mips(&mut self, name: &'static str, image: &Arc<Image>) {

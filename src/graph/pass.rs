@@ -7,7 +7,7 @@ use vk::{AccessFlags2 as Mask, ImageLayout as Layout, PipelineStageFlags2 as Sta
 
 use super::barriers;
 use crate::gpu::{
-    Access, Attachment, Barrier, Buffer, BufferSlice, Descriptor, History, Image, Load, Pipeline, Sampler, vk,
+    Access, Attachment, Barrier, Buffer, BufferSlice, Descriptor, Draw, History, Image, Load, Pipeline, Sampler, vk,
 };
 use crate::math::Rect;
 
@@ -47,15 +47,19 @@ pub struct DrawList {
     pub area: Option<Rect>,
     /// Whether to reset the area's depth first.
     pub clear_depth: bool,
-    pub draws: Vec<vk::DrawIndirectCommand>,
+    pub indices: Option<BufferSlice>,
+    pub draws: Vec<Draw>,
 }
 
 impl DrawList {
+    pub fn new(pipeline: &Arc<Pipeline>, bindings: Bindings, indices: Option<&BufferSlice>, draws: Vec<Draw>) -> Self {
+        Self { pipeline: pipeline.clone(), bindings, area: None, clear_depth: false, indices: indices.cloned(), draws }
+    }
+
     /// One draw. With no instances, none.
     pub fn instanced(pipeline: &Arc<Pipeline>, bindings: Bindings, vertex_count: u32, instance_count: u32) -> Self {
-        let draw = vk::DrawIndirectCommand { vertex_count, instance_count, ..Default::default() };
-        let draws = Vec::from_iter((instance_count > 0).then_some(draw));
-        Self { pipeline: pipeline.clone(), bindings, area: None, clear_depth: false, draws }
+        let draw = Draw { elements: 0..vertex_count, instances: 0..instance_count, vertex_offset: 0 };
+        Self::new(pipeline, bindings, None, Vec::from_iter((instance_count > 0).then_some(draw)))
     }
 
     /// One triangle that covers the target.
@@ -67,7 +71,8 @@ impl DrawList {
 pub(super) enum Work {
     Raster { colour: Option<Attachment>, depth: Option<Attachment>, lists: Vec<DrawList> },
     Compute { pipeline: Arc<Pipeline>, bindings: Bindings, groups: UVec3 },
-    Upload { image: Arc<Image>, layers: Vec<(u32, BufferSlice)> },
+    Upload { image: Arc<Image>, parts: Vec<(u32, u32, BufferSlice)> },
+    FillBuffer { source: BufferSlice, target: BufferSlice },
     FillMips(Arc<Image>),
     Download { image: Arc<Image>, layer: u32, target: BufferSlice },
     Present(Arc<Image>),
@@ -122,10 +127,20 @@ impl Pass {
                 }
                 for list in lists.iter().filter(|list| !list.draws.is_empty()) {
                     add_bound(&list.pipeline, &list.bindings, &mut images, &mut buffers);
+                    if let Some(indices) = &list.indices {
+                        buffers.add(
+                            &indices.buffer,
+                            Access { stages: Stage::VERTEX_INPUT, mask: Mask::INDEX_READ, layout: Layout::UNDEFINED },
+                            false,
+                        );
+                    }
                 }
             }
             Work::Compute { pipeline, bindings, .. } => add_bound(pipeline, bindings, &mut images, &mut buffers),
             Work::Upload { image, .. } | Work::FillMips(image) => images.add(image, Access::TRANSFER_WRITE, false),
+            Work::FillBuffer { target, .. } => {
+                buffers.add(&target.buffer, Access { layout: Layout::UNDEFINED, ..Access::TRANSFER_WRITE }, false)
+            }
             Work::Download { image, .. } => images.add(image, Access::TRANSFER_READ, false),
             Work::Present(image) => {
                 images.add(

@@ -17,6 +17,11 @@ impl Aabb {
         self.max - self.min
     }
 
+    /// The smallest box around both.
+    pub fn hull(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
     pub fn distance_to(&self, point: DVec3) -> f64 {
         point.clamp(self.min, self.max).distance(point)
     }
@@ -41,6 +46,10 @@ impl Frustum {
     pub fn new(clip_from_space: DMat4) -> Self {
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| clip_from_space.row(row));
         Self { planes: [w + x, w - x, w + y, w - y, z] }
+    }
+
+    pub fn contains(&self, bounds: &Aabb) -> bool {
+        self.planes.iter().all(|plane| bounds.span_along(plane.truncate())[0] + plane.w >= 0.0)
     }
 
     /// May be true of a box that lies just outside a corner.

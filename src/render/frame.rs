@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::UVec2;
 
+use super::forest::{self, Trees};
 use super::shaders::{SLOT_LIGHT, SLOT_VIEW};
 use super::shadows::{ShadowPlan, Shadows};
 use super::sky::{self, Sky};
@@ -37,6 +38,7 @@ pub struct Renderer {
     quality: Quality,
     frames: Frames,
     terrain: Terrain,
+    trees: Trees,
     shadows: Shadows,
     sky: Sky,
     tone_map: ToneMap,
@@ -44,7 +46,8 @@ pub struct Renderer {
 
 /// What a frame will draw.
 struct Plan {
-    visible: Selection,
+    ground: Selection,
+    plants: forest::Selection,
     shadows: ShadowPlan,
     /// Whether tiles arrived in this frame, so that more may follow.
     streamed: bool,
@@ -55,33 +58,44 @@ impl Renderer {
         let mut frames = Frames::new(device, strategy.frames_in_flight, strategy.record, strategy.threads)?;
         let mut graph = frames.begin()?;
         let terrain = Terrain::new(&mut graph, &world.heights, quality)?;
+        let trees = Trees::new(&mut graph, &world.forest)?;
         let shadows = Shadows::new(device, &world.heights, quality)?;
         frames.submit(graph, None)?;
-        Ok(Self { world, quality, frames, terrain, shadows, sky: Sky::new(device)?, tone_map: ToneMap::new(device)? })
+        Ok(Self {
+            world,
+            quality,
+            frames,
+            terrain,
+            trees,
+            shadows,
+            sky: Sky::new(device)?,
+            tone_map: ToneMap::new(device)?,
+        })
     }
 
     /// Chooses the tiles of every view, and streams in a frame's budget of those that are missing.
     fn plan(&mut self, graph: &mut Graph, shot: &Shot, size: UVec2) -> Result<Plan> {
         let heights = &self.world.heights;
         let view = View::of_camera(&shot.camera, size, self.quality);
-        let visible = self.terrain.select_visible(graph.device(), heights, &view, size)?;
-        let shadows = self.shadows.plan(heights, &mut self.terrain, shot, &visible);
+        let ground = self.terrain.select_visible(graph.device(), heights, &view, size)?;
+        let plants = Trees::select_visible(&self.world.forest, &view);
+        let shadows = self.shadows.plan(heights, &mut self.terrain, shot, ground.bounds().chain(&plants.bounds));
         let streamed = self.terrain.stream(graph, heights)?;
-        Ok(Plan { visible, shadows, streamed })
+        Ok(Plan { ground, plants, shadows, streamed })
     }
 
     /// Declares a whole frame into `target`, and returns its depth buffer.
     fn declare(&mut self, graph: &mut Graph, shot: &Shot, target: &Arc<Image>) -> Result<Arc<Image>> {
         use vk::ImageUsageFlags as Usage;
         let size = target.desc.size;
-        let Plan { visible, shadows, .. } = self.plan(graph, shot, size)?;
+        let Plan { ground, plants, shadows, .. } = self.plan(graph, shot, size)?;
         let heights = &self.world.heights;
 
         let bindings = Bindings::default()
-            .buffer(SLOT_VIEW, graph.stage(&[visible.view.uniform()])?)
+            .buffer(SLOT_VIEW, graph.stage(&[ground.view.uniform()])?)
             .buffer(SLOT_LIGHT, graph.stage(&[sky::light(shot, heights)])?);
         let bindings = self.terrain.bind(graph, heights, shot, bindings)?;
-        let bindings = self.shadows.draw(graph, heights, &self.terrain, shadows, bindings)?;
+        let bindings = self.shadows.draw(graph, &self.world, &self.terrain, &mut self.trees, shadows, bindings)?;
 
         let scene =
             graph.transient("scene", ImageDesc::new(SCENE_FORMAT, size, Usage::COLOR_ATTACHMENT | Usage::SAMPLED))?;
@@ -89,10 +103,13 @@ impl Renderer {
         let depth = graph.transient("depth", ImageDesc::new(DEPTH_FORMAT, size, depth_usage))?;
         // Terrain and sky cover every pixel between them. The debug views have no sky.
         let background = if shot.show.is_radiance() { Load::Discard } else { Load::Clear };
-        let mut lists = self.terrain.draw(graph, heights, &visible, shot.show, &bindings)?;
+        let plants = self.trees.draw(graph, &ground.view, &plants, shot.show, shot.seconds, &bindings)?;
+        let ground = self.terrain.draw(graph, heights, &ground, shot.show, &bindings)?;
+        // The ground goes first: a hill hides a whole forest, whose every leaf would be tested for cut-outs.
+        let mut lists = Vec::from_iter(ground.into_iter().chain(plants));
         lists.extend(shot.show.is_radiance().then(|| self.sky.draw(bindings)));
         graph.raster(
-            "terrain and sky",
+            "scene",
             Some(Attachment::new(&scene, background)),
             Some(Attachment::new(&depth, Load::Clear)),
             lists,

@@ -80,6 +80,38 @@ shared! {
         displacement_m: f32,
     }
 
+    struct Forest {
+        eye_m: Vec3,
+        seconds: f32,
+        eye_rest_m: Vec3,
+        wind: f32,
+        form_px: Vec2,
+        fade: f32,
+        _padding: f32,
+    }
+
+    struct Plant {
+        position: Vec3,
+        scale: f32,
+        turn: Vec2,
+        kind: u32,
+        _padding: u32,
+    }
+
+    struct Kind {
+        height_m: f32,
+        radius_m: f32,
+        skirt: f32,
+    }
+
+    struct Vertex {
+        position: Vec3,
+        openness: f32,
+        normal: Vec3,
+        looseness: f32,
+        uv: Vec2,
+    }
+
     struct SweepJob {
         heights_from_sweep: [Vec4; 2],
         coarser_from_sweep: [Vec4; 2],

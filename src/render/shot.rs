@@ -1,6 +1,8 @@
 //! Everything that a picture depends on, besides the world.
 
 use super::shaders::*;
+use super::{DEPTH_FORMAT, SCENE_FORMAT};
+use crate::gpu::{Blend, DepthTest, RasterDesc};
 use crate::world::{Camera, Sun};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
@@ -26,6 +28,26 @@ pub enum Show {
 }
 
 impl Show {
+    /// The views that are drawn, one over the other, to make this one.
+    pub(super) fn layers(self) -> impl Iterator<Item = Self> {
+        (self == Self::Wireframe).then_some(Self::Lit).into_iter().chain([self])
+    }
+
+    /// How a pipeline draws this view into the scene.
+    pub(super) fn target<'a>(self) -> RasterDesc<'a> {
+        let (blend, depth) = match self {
+            Self::Wireframe => (Blend::Alpha, DepthTest::ReadOnly),
+            Self::Overdraw => (Blend::Add, DepthTest::Write),
+            _ => (Blend::Replace, DepthTest::Write),
+        };
+        RasterDesc {
+            colour: Some((SCENE_FORMAT, blend)),
+            depth: Some((DEPTH_FORMAT, depth)),
+            wireframe: self == Self::Wireframe,
+            ..RasterDesc::default()
+        }
+    }
+
     /// Whether the scene holds light, with a sky, to be tone-mapped. Otherwise it holds display values on black.
     pub(super) fn is_radiance(self) -> bool {
         matches!(self, Self::Lit | Self::Wireframe)
@@ -47,6 +69,8 @@ pub struct Shot {
     pub sun: Sun,
     pub show: Show,
     pub ground: GroundStyle,
+    /// For the wind.
+    pub seconds: f64,
 }
 
 /// The default is the one quality that every command and every device gets. The others are there to check it against.
@@ -54,7 +78,7 @@ pub struct Shot {
 pub enum Quality {
     #[default]
     Standard,
-    /// Every sample of the data is a vertex, and shadows are drawn anew each frame.
+    /// Every sample of the data is a vertex, every tree has all its leaves, and shadows are drawn anew each frame.
     Reference,
     /// Within their range, the cascades get no help from the sweep.
     CascadesAlone,

@@ -58,6 +58,10 @@ impl View {
         self.frustum.touches(&Aabb { min: bounds.min - self.eye, max: bounds.max - self.eye })
     }
 
+    pub fn contains(&self, bounds: &Aabb) -> bool {
+        self.frustum.contains(&Aabb { min: bounds.min - self.eye, max: bounds.max - self.eye })
+    }
+
     pub fn uniform(&self) -> layouts::View {
         layouts::View {
             clip_from_relative: self.clip_from_relative.as_mat4(),

@@ -6,6 +6,7 @@ use std::f64::consts::TAU;
 use glam::{DVec2, DVec3, IVec2, UVec2, Vec3Swizzles};
 use rayon::prelude::*;
 
+use super::forest::Stand;
 use super::{Camera, Heights, Sun, World};
 use crate::math::Rect;
 
@@ -20,6 +21,13 @@ const SKETCH: UVec2 = UVec2::new(20, 9);
 const SKETCH_FOV_DEGREES: f64 = 46.0;
 
 impl World {
+    /// The eye and its target for a world that is there to show its plants: all of them, from the south.
+    pub fn view_of_forest(&self) -> (DVec3, DVec3) {
+        let Some(Stand { bounds, .. }) = self.forest.all() else { return self.best_view() };
+        let (size, target) = (bounds.size(), bounds.centre() + DVec3::Y * (0.04 * bounds.size().y));
+        (target + DVec3::new(-0.2, -0.12, 1.0) * (size.y + 0.25 * size.z).max(0.8 * size.x), target)
+    }
+
     /// The eye and its target. They depend on the terrain alone, so that options can be compared in one view.
     pub fn best_view(&self) -> (DVec3, DVec3) {
         let (sketch, bounds) = (Sketch::new(&self.heights), self.heights.bounds());

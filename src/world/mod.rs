@@ -3,6 +3,7 @@
 //! Lengths are metres; X is east, Y up and Z south. Height sample (col, row) lies at (col, row) times the spacing.
 
 mod camera;
+pub mod forest;
 mod framing;
 mod grid;
 mod heights;
@@ -15,6 +16,7 @@ use anyhow::{Result, ensure};
 use glam::{DVec2, IVec2};
 
 pub use camera::{Camera, Lens};
+pub use forest::Forest;
 pub use heights::Heights;
 pub use relief::Relief;
 pub use sun::Sun;
@@ -41,6 +43,7 @@ pub struct Scale {
 
 pub struct World {
     pub heights: Heights,
+    pub forest: Forest,
 }
 
 impl World {
@@ -76,7 +79,12 @@ impl World {
             (low_m + (f64::from(sample) - stored[0]) * gain) as f32
         };
         let displacement_m = scale.displacement_m.unwrap_or(displacement * spacing_m.min_element());
-        Ok(Self { heights: Heights::new(size, spacing_m, displacement_m as f32, metres) })
+        Ok(Self { heights: Heights::new(size, spacing_m, displacement_m as f32, metres), forest: Forest::default() })
+    }
+
+    /// Level ground to the horizon, or nearly, to show one thing on.
+    pub fn plain() -> Self {
+        Self { heights: Heights::new(IVec2::splat(1025), DVec2::splat(8.0), 0.0, |_| 0.0), forest: Forest::default() }
     }
 
     /// Eroded mountains that need no file. The same seed gives the same world.

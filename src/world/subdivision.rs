@@ -7,7 +7,7 @@
 
 use glam::IVec2;
 
-use crate::math::Rect;
+use crate::math::{Rect, random};
 
 /// Halfway between the middle two of four samples.
 fn midpoint([a, b, c, d]: [f32; 4]) -> f32 {
@@ -15,15 +15,6 @@ fn midpoint([a, b, c, d]: [f32; 4]) -> f32 {
     // A rounded summit may rise above its samples. The foot of a cliff, where one side is straight, may not ring.
     let slack = bend_b.abs().min(bend_c.abs()) * 0.125;
     ((b + c) * 0.5 - (bend_b + bend_c) * 0.0625).clamp(b.min(c) - slack, b.max(c) + slack)
-}
-
-/// From -1 to 1. The mixing constants are those of Wellons's `lowbias32` ("Prospecting for Hash Functions", 2018).
-fn random(cell: IVec2, salt: i32) -> f32 {
-    let [x, y, salt] = [cell.x, cell.y, salt].map(i32::cast_unsigned);
-    let mut bits = x.wrapping_mul(0x9e37_79b1) ^ y.wrapping_mul(0x85eb_ca77) ^ salt.wrapping_mul(0xc2b2_ae3d);
-    bits = (bits ^ (bits >> 16)).wrapping_mul(0x7feb_352d);
-    bits = (bits ^ (bits >> 15)).wrapping_mul(0x846c_a68b);
-    (bits >> 8) as f32 / (1 << 23) as f32 - 1.0
 }
 
 /// The samples of the level above that `area` is made from.

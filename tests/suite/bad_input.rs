@@ -21,8 +21,10 @@ fn bad_files_are_named() {
     folder.write("text.tif", "not a picture");
     folder.write("short.hgt", [0; 1001]);
     folder.write("notes.docx", "words");
+    folder.write("typo.tree", "species = 'oak'\nhight = 2");
     folder.write("typo.toml", "heightmap = 'hills.png'\nspcing = 2");
-    for file in ["missing.png", "empty.png", "cut.png", "text.tif", "short.hgt", "notes.docx", "typo.toml"] {
+    for file in ["missing.png", "empty.png", "cut.png", "text.tif", "short.hgt", "notes.docx", "typo.toml", "typo.tree"]
+    {
         for command in ["view", "render -o out.png", "bench", "info"] {
             assert_refused(&mut folder.command(&format!("{command} {file}")), 1, &[file]);
         }
@@ -60,6 +62,7 @@ fn wrong_command_lines_exit_with_two() {
 #[test]
 fn impossible_requests_are_refused_and_inputs_are_never_overwritten() {
     let folder = Folder::new();
+    folder.write("plants.csv", "model,x,y,z,yaw_degrees,scale\noak,1,,1,0,1\nlarch,9,,9,0,1\n");
     let before = folder.read("hills.png");
     for (args, words) in [
         ("render hills.png -o ./hills.png", "overwritten"),
@@ -69,6 +72,10 @@ fn impossible_requests_are_refused_and_inputs_are_never_overwritten() {
         ("render hills.png -o out.png --frames 5..9", "--frames"),
         ("render hills.png -o out.png --device no-such-gpu", "no-such-gpu"),
         ("bench hills.png --frames 2 --shot 7:out.png", "pose 7"),
+        ("tree larch -o out.glb", "larch"),
+        ("tree oak --height 0 -o out.glb", "height"),
+        ("tree oak -o out.fbx", "out.fbx"),
+        ("render hills.png --objects plants.csv -o out.png", "plants.csv: line 3"),
         ("info hills.png --probe 600,0", "600x450"),
     ] {
         assert_refused(&mut folder.command(args), 1, &[words]);

@@ -20,7 +20,7 @@ fn render_writes_the_picture_its_depth_and_its_statistics() {
 
     let stats = folder.json("s.json");
     assert_eq!(stats["sun"], json!([270.0, 10.0]));
-    let main = stats["passes"].as_array().unwrap().iter().find(|pass| pass["name"] == "terrain and sky").unwrap();
+    let main = stats["passes"].as_array().unwrap().iter().find(|pass| pass["name"] == "scene").unwrap();
     assert!(
         main["gpu_ms"].as_f64() > Some(0.0)
             && main["triangles"].as_u64() > Some(100)
@@ -98,4 +98,40 @@ fn a_listed_device_can_be_chosen_by_its_index() {
     assert!(String::from_utf8_lossy(&folder.succeed("devices").stdout).contains(usable["name"].as_str().unwrap()));
     folder.succeed(&format!("render {HILLS} -o out.png --stats s.json --device {}", usable["index"]));
     assert_eq!(folder.json("s.json")["device"], usable["name"]);
+}
+
+#[test]
+fn a_tree_is_saved_exported_shown_and_planted() {
+    let folder = Folder::new();
+    folder.succeed("tree Birch --seed 3 --height 12 -o mine.tree");
+    folder.succeed("tree mine.tree --lods -o mine.glb");
+    let info =
+        |file: &str| serde_json::from_slice::<Value>(&folder.succeed(&format!("info {file} --json")).stdout).unwrap();
+    let triangles = ["mine.tree", "mine.glb", "mine.lod1.glb", "mine.lod2.glb", "mine.lod3.glb"]
+        .map(|file| info(file)["triangles"].as_u64().unwrap());
+    assert!(
+        triangles[0] == triangles[1] && triangles[1..].array_windows().all(|[finer, coarser]| *finer > 5 * coarser),
+        "{triangles:?}"
+    );
+    assert!((info("mine.glb")["bounds_max"][1].as_f64().unwrap() - 12.0).abs() < 0.3);
+
+    folder.succeed("tree mine.tree -o mine.OBJ");
+    let faces =
+        String::from_utf8(folder.read("mine.OBJ")).unwrap().lines().filter(|line| line.starts_with("f ")).count();
+    assert!(
+        faces as u64 == triangles[0] && folder.path("mine.mtl").exists() && folder.path("mine_leaves.png").exists()
+    );
+    folder.write("cut.glb", &folder.read("mine.glb")[..9000]);
+    assert_eq!(folder.command("info cut.glb").output().unwrap().status.code(), Some(1));
+
+    // Alone, it stands against the sky in the middle of the picture.
+    folder.succeed("render mine.tree --size 160x90 --validate --show overdraw -o alone.png");
+    let alone = folder.picture("alone.png");
+    assert!((70..90).any(|x| alone[(x, 30)][0] > 0) && alone[(5, 30)][0] == 0);
+
+    folder.write("plants.csv", "model;x;y;z;yaw_degrees;scale\nmine;600;;400;0;1,5\nspruce;610;;390;;\n");
+    let view = format!("render {HILLS} --eye 600,200,470 --look-at 600,100,400 --models .");
+    folder.succeed(&format!("{view} -o bare.png"));
+    folder.succeed(&format!("{view} --objects plants.csv -o planted.png"));
+    assert!(folder.read("bare.png") != folder.read("planted.png"));
 }

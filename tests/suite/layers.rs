@@ -6,12 +6,13 @@ use std::path::Path;
 const MAY_IMPORT: &[(&str, &[&str])] = &[
     ("math", &[]),
     ("formats", &["math"]),
-    ("world", &["math", "formats"]),
+    ("tree", &["math", "formats"]),
+    ("world", &["math", "formats", "tree"]),
     ("gpu", &["math"]),
     ("graph", &["math", "gpu"]),
-    ("render", &["math", "world", "gpu", "graph"]),
+    ("render", &["math", "tree", "world", "gpu", "graph"]),
     ("bench", &["math", "world", "gpu", "graph", "render"]),
-    ("app", &["math", "formats", "world", "gpu", "graph", "render", "bench"]),
+    ("app", &["math", "formats", "tree", "world", "gpu", "graph", "render", "bench"]),
 ];
 
 fn check(path: &Path, folder: &str, allowed: &[&str]) {

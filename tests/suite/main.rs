@@ -3,6 +3,7 @@
 mod bad_input;
 mod benchmark;
 mod commands;
+mod forest;
 mod layers;
 mod program;
 mod shadows;

@@ -76,7 +76,7 @@ pub fn sun(azimuth_degrees: f64, elevation_degrees: f64) -> Sun {
 }
 
 pub fn shot(eye: DVec3, target: DVec3, sun: Sun, show: Show) -> Shot {
-    Shot { camera: Camera::looking_at(eye, target, 60.0), sun, show, ground: GroundStyle::Materials }
+    Shot { camera: Camera::looking_at(eye, target, 60.0), sun, show, ground: GroundStyle::Materials, seconds: 0.0 }
 }
 
 /// The point `lift_m` above the ground at `x`, `z`.

@@ -124,7 +124,7 @@ fn the_reference_draws_every_sample_and_the_same_picture() {
         let mut studio = Studio::of_quality(&world, quality);
         studio.start_measuring();
         let (picture, report) = studio.picture(&shot, SIZE).unwrap();
-        (picture, report.unwrap().passes.iter().find(|pass| pass.name == "terrain and sky").unwrap().counters)
+        (picture, report.unwrap().passes.iter().find(|pass| pass.name == "scene").unwrap().counters)
     });
     assert!(all.triangles >= 2 * 480 * 360 && few.triangles < all.triangles / 10);
     assert!(difference(&standard.rgba, &reference.rgba) < 1.0);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DVec2, IVec2};
-use timberline::world::{Heights, World};
+use timberline::world::{Forest, Heights, World};
 
 /// `height_at` takes and gives metres.
 pub fn world(
@@ -13,7 +13,10 @@ pub fn world(
     height_at: impl Fn(DVec2) -> f64 + Sync,
 ) -> Arc<World> {
     let sample = |cell: IVec2| height_at(cell.as_dvec2() * spacing_m) as f32;
-    Arc::new(World { heights: Heights::new(size.into(), DVec2::splat(spacing_m), displacement_m, sample) })
+    Arc::new(World {
+        heights: Heights::new(size.into(), DVec2::splat(spacing_m), displacement_m, sample),
+        forest: Forest::default(),
+    })
 }
 
 /// Hills about 150 m high and 500 m apart, with bumps on them down to a few metres.

@@ -31,6 +31,7 @@ pub struct Controls<'a> {
     ground: GroundStyle,
     /// The next pose of the scene's path, which plays until the user steers.
     playing: Option<usize>,
+    seconds: f64,
     held: FxHashSet<Key>,
     button: Option<MouseButton>,
     cursor: Option<DVec2>,
@@ -46,6 +47,7 @@ impl<'a> Controls<'a> {
             show,
             ground: scene.ground(),
             playing: scene.options.path.is_some().then_some(0),
+            seconds: 0.0,
             held: FxHashSet::default(),
             button: None,
             cursor: None,
@@ -112,6 +114,7 @@ impl<'a> Controls<'a> {
 
         self.sun = self.sun.turned(2.0 * sun_turn.x + self.scene.options.sun_step.unwrap_or(0.0));
         self.sun.elevation_degrees = (self.sun.elevation_degrees + sun_turn.y).clamp(-90.0, 90.0);
+        self.seconds += seconds;
         self.playing = self.playing.filter(|_| wish == DVec3::ZERO);
         if let Some(pose) = &mut self.playing {
             self.rig.place(self.scene.poses[*pose]);
@@ -128,7 +131,7 @@ impl<'a> Controls<'a> {
         } else {
             self.rig.camera()
         };
-        Shot { camera, sun: self.sun, show: self.show, ground: self.ground }
+        Shot { camera, sun: self.sun, show: self.show, ground: self.ground, seconds: self.seconds }
     }
 
     /// For the window's title. The position and the sun are written as `--eye` and `--sun` take them.

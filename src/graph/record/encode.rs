@@ -26,7 +26,7 @@ fn work(commands: &mut Commands, pass: &Pass) {
                     if !list.draws.is_empty() {
                         bind(commands, pass, &list.pipeline, &list.bindings);
                         commands.set_area(area);
-                        list.draws.iter().for_each(|draw| commands.draw(draw));
+                        commands.draw(list.indices.as_ref(), &list.draws);
                     }
                 }
             })
@@ -35,9 +35,10 @@ fn work(commands: &mut Commands, pass: &Pass) {
             bind(commands, pass, pipeline, bindings);
             commands.dispatch(*groups);
         }
-        Work::Upload { image, layers } => {
-            layers.iter().for_each(|(layer, texels)| commands.copy_to_image(texels, image, *layer))
+        Work::Upload { image, parts } => {
+            parts.iter().for_each(|(layer, mip, texels)| commands.copy_to_image(texels, image, *layer, *mip))
         }
+        Work::FillBuffer { source, target } => commands.copy_buffer(source, target),
         Work::FillMips(image) => commands.fill_mips(image),
         Work::Download { image, layer, target } => {
             commands.copy_from_image(image, *layer, target);

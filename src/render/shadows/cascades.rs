@@ -6,19 +6,31 @@ use anyhow::Result;
 use glam::{DVec3, UVec2, Vec4};
 
 use super::cascade::{self, Cascade};
-use crate::gpu::{Attachment, Device, Image, ImageDesc, Load, Pipeline, Sampler, SamplerDesc, vk};
+use crate::gpu::{
+    Attachment, DepthTest, Device, Image, ImageDesc, Load, Pipeline, RasterDesc, Sampler, SamplerDesc, vk,
+};
 use crate::graph::{Bindings, DrawList, Graph};
-use crate::math::Rect;
+use crate::math::{Aabb, Rect};
+use crate::render::forest::Trees;
 use crate::render::layouts;
 use crate::render::shaders::{CASCADE_COUNT, CASCADE_SEAM, CASCADE_TEXELS, SLOT_CASCADES, SLOT_VIEW};
 use crate::render::terrain::{Selection, Terrain};
-use crate::world::{Heights, Sun};
+use crate::world::{Heights, Sun, World};
 
 pub const COUNT: usize = CASCADE_COUNT as usize;
 const RADII_M: [f64; COUNT] = [25.0, 85.0, 290.0, 1000.0];
 const NAMES: [&str; COUNT] = ["cascade 0", "cascade 1", "cascade 2", "cascade 3"];
 /// Depth spans six radii, so sixteen bits resolve a tenth of a texel.
 const FORMAT: vk::Format = vk::Format::D16_UNORM;
+/// How a pipeline draws into a cascade.
+pub const CASTER_TARGET: RasterDesc = RasterDesc {
+    shaders: &[],
+    constants: &[],
+    colour: None,
+    depth: Some((FORMAT, DepthTest::WriteClamped)),
+    cull: vk::CullModeFlags::NONE,
+    wireframe: false,
+};
 
 pub struct Cascades {
     cascades: [Option<Cascade>; COUNT],
@@ -46,7 +58,7 @@ impl Cascades {
             cascades: Default::default(),
             image: Image::new(device, "shadow cascades", desc)?,
             sampler: Sampler::new(device, "shadow cascades", compare)?,
-            casters: Terrain::caster_pipeline(device, FORMAT)?,
+            casters: Terrain::caster_pipeline(device)?,
             exact,
         })
     }
@@ -58,10 +70,17 @@ impl Cascades {
         }
     }
 
-    /// Finds what the cascades lack for the ground in `visible`, and asks `terrain` for the casters.
-    pub fn plan(&mut self, heights: &Heights, terrain: &mut Terrain, sun: Sun, visible: &Selection) -> Vec<Strip> {
-        let (eye, mut strips, mut inner_m) = (visible.view.eye, Vec::new(), 0.0);
-        let receivers = Vec::from_iter(visible.bounds().filter(|bounds| bounds.distance_to(eye) < RADII_M[COUNT - 1]));
+    /// Finds what the cascades lack for `receivers`, and asks `terrain` for the casters.
+    pub fn plan<'a>(
+        &mut self,
+        heights: &Heights,
+        terrain: &mut Terrain,
+        sun: Sun,
+        eye: DVec3,
+        receivers: impl Iterator<Item = &'a Aabb>,
+    ) -> Vec<Strip> {
+        let (mut strips, mut inner_m) = (Vec::new(), 0.0);
+        let receivers = Vec::from_iter(receivers.filter(|bounds| bounds.distance_to(eye) < RADII_M[COUNT - 1]));
         for (index, radius_m) in RADII_M.into_iter().enumerate() {
             let cascade = self.cascades[index].get_or_insert_with(|| Cascade::new(radius_m, sun, eye));
             cascade.follow(eye);
@@ -80,8 +99,9 @@ impl Cascades {
     pub fn draw(
         &mut self,
         graph: &mut Graph,
-        heights: &Heights,
+        world: &World,
         terrain: &Terrain,
+        trees: &mut Trees,
         strips: &[Strip],
         bindings: &Bindings,
     ) -> Result<()> {
@@ -96,11 +116,17 @@ impl Cascades {
                     (false, true) => {}
                 }
                 cascade.mark_drawn(*texels);
-                let patches = terrain.patches(graph, heights, casters)?;
+                let patches = terrain.patches(graph, &world.heights, casters)?;
                 for (part, area) in cascade::unwrapped(*texels) {
-                    let view = graph.stage(&[cascade.view(casters.view.eye, part, self.exact).uniform()])?;
-                    let list = patches.draw(&self.casters, bindings.clone().buffer(SLOT_VIEW, view));
-                    lists.push(DrawList { area: Some(area), clear_depth: true, ..list });
+                    let view = cascade.view(casters.view.eye, part, self.exact);
+                    let bindings = bindings.clone().buffer(SLOT_VIEW, graph.stage(&[view.uniform()])?);
+                    let plants = trees.cast(graph, &world.forest, &view, &bindings)?;
+                    lists.push(DrawList {
+                        area: Some(area),
+                        clear_depth: true,
+                        ..patches.draw(&self.casters, bindings)
+                    });
+                    lists.extend(plants.into_iter().map(|list| DrawList { area: Some(area), ..list }));
                 }
             }
             if !lists.is_empty() {

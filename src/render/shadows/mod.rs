@@ -9,12 +9,16 @@ use std::sync::Arc;
 use anyhow::Result;
 use bytemuck::Zeroable;
 
+pub use cascades::CASTER_TARGET;
+
+use super::forest::Trees;
 use super::shaders::SLOT_SHADOWS;
-use super::terrain::{Selection, Terrain};
+use super::terrain::Terrain;
 use super::{Quality, Shot, Show, layouts};
 use crate::gpu::Device;
 use crate::graph::{Bindings, Graph};
-use crate::world::{Heights, Sun};
+use crate::math::Aabb;
+use crate::world::{Heights, Sun, World};
 use cascades::{Cascades, Strip};
 use sweep::Sweep;
 
@@ -50,16 +54,25 @@ impl Shadows {
         self.cascades.forget_if(is_stale);
     }
 
-    /// Finds what must be drawn for the ground in `visible`, and asks `terrain` for the casters.
-    pub fn plan(&mut self, heights: &Heights, terrain: &mut Terrain, shot: &Shot, visible: &Selection) -> ShadowPlan {
+    /// Finds what must be drawn for `receivers`, and asks `terrain` for the casters.
+    pub fn plan<'a>(
+        &mut self,
+        heights: &Heights,
+        terrain: &mut Terrain,
+        shot: &Shot,
+        receivers: impl Iterator<Item = &'a Aabb>,
+    ) -> ShadowPlan {
         self.turn = (self.turn + 1) % (cascades::COUNT + 1);
         let (turn, keeps_nothing) = (self.turn, self.quality == Quality::Reference);
         let lag_degrees = |sun: Sun| sun.direction().distance(shot.sun.direction()).to_degrees();
         self.forget_if(|part, sun| {
             keeps_nothing || (sun != shot.sun && (part == turn || lag_degrees(sun) > MAX_LAG_DEGREES))
         });
-        let strips =
-            if has_shadows(shot) { self.cascades.plan(heights, terrain, shot.sun, visible) } else { Vec::new() };
+        let strips = if has_shadows(shot) {
+            self.cascades.plan(heights, terrain, shot.sun, shot.camera.eye, receivers)
+        } else {
+            Vec::new()
+        };
         ShadowPlan { shot: *shot, strips }
     }
 
@@ -67,15 +80,16 @@ impl Shadows {
     pub fn draw(
         &mut self,
         graph: &mut Graph,
-        heights: &Heights,
+        world: &World,
         terrain: &Terrain,
+        trees: &mut Trees,
         ShadowPlan { shot, strips }: ShadowPlan,
         bindings: Bindings,
     ) -> Result<Bindings> {
-        let (eye, mut uniform) = (shot.camera.eye, layouts::Shadows::zeroed());
+        let (heights, eye, mut uniform) = (&world.heights, shot.camera.eye, layouts::Shadows::zeroed());
         if has_shadows(&shot) {
             self.sweep.draw(graph, heights, eye, shot.sun)?;
-            self.cascades.draw(graph, heights, terrain, &strips, &bindings)?;
+            self.cascades.draw(graph, world, terrain, trees, &strips, &bindings)?;
             uniform.daylight = (shot.sun.elevation_degrees / 0.5).min(1.0) as f32;
         }
         uniform.sweep_joins_cascades = (self.quality != Quality::CascadesAlone).into();

@@ -113,7 +113,7 @@ impl Sweep {
                     .for_each(|(texel, height_m)| *texel = ((height_m - low_m) * scale + 0.5) as u16);
             }
         })?;
-        graph.upload("sweep heights", &self.heights, vec![(layer as u32, texels)]);
+        graph.upload("sweep heights", &self.heights, vec![(layer as u32, 0, texels)]);
         Ok(())
     }
 

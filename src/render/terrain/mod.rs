@@ -17,8 +17,8 @@ pub use quadtree::Selection;
 
 use super::shaders::*;
 use super::view::View;
-use super::{DEPTH_FORMAT, GroundStyle, Quality, SCENE_FORMAT, Shot, Show, layouts};
-use crate::gpu::{Blend, BufferSlice, DepthTest, Device, Pipeline, RasterDesc, Variants, vk};
+use super::{GroundStyle, Quality, Shot, Show, layouts, shadows};
+use crate::gpu::{BufferSlice, Device, Pipeline, RasterDesc, Variants, vk};
 use crate::graph::{Bindings, DrawList, Graph};
 use crate::world::Heights;
 use materials::Materials;
@@ -127,7 +127,7 @@ impl Terrain {
         Ok(self.materials.bind(self.pool().bind(bindings)).buffer(SLOT_TERRAIN, graph.stage(&[uniform])?))
     }
 
-    /// The camera's view. The wireframe is a second list, over the lit ground.
+    /// The camera's view.
     pub fn draw(
         &mut self,
         graph: &mut Graph,
@@ -137,21 +137,19 @@ impl Terrain {
         bindings: &Bindings,
     ) -> Result<Vec<DrawList>> {
         let patches = self.patches(graph, heights, selection)?;
-        let layers = if show == Show::Wireframe { &[Show::Lit, show][..] } else { &[show] };
-        let list = |&show: &Show| {
+        let list = |show: Show| {
             Ok(patches.draw(&self.pipelines.get(show, || pipeline(graph.device(), show))?, bindings.clone()))
         };
-        layers.iter().map(list).collect()
+        show.layers().map(list).collect()
     }
 
     /// Draws depth alone, of the slopes that face away from the viewer. Every ray that the ground stops goes in
     /// through one of those on its way to the sun, and lit ground cannot shadow itself if it is not there.
-    pub fn caster_pipeline(device: &Arc<Device>, format: vk::Format) -> Result<Arc<Pipeline>> {
+    pub fn caster_pipeline(device: &Arc<Device>) -> Result<Arc<Pipeline>> {
         let desc = RasterDesc {
             shaders: &[&TERRAIN_TERRAIN_VERT, &TERRAIN_TERRAIN_TESC, &TERRAIN_CASTER_TESE],
-            depth: Some((format, DepthTest::WriteClamped)),
             cull: vk::CullModeFlags::FRONT,
-            ..RasterDesc::default()
+            ..shadows::CASTER_TARGET
         };
         Pipeline::raster(device, "terrain casters", &desc)
     }
@@ -205,18 +203,11 @@ fn quadrant(heights: &Heights, leaf: &Leaf, eye: DVec3, anchor: IVec2) -> layout
 }
 
 fn pipeline(device: &Arc<Device>, show: Show) -> Result<Arc<Pipeline>> {
-    let (blend, depth) = match show {
-        Show::Wireframe => (Blend::Alpha, DepthTest::ReadOnly),
-        Show::Overdraw => (Blend::Add, DepthTest::Write),
-        _ => (Blend::Replace, DepthTest::Write),
-    };
     let desc = RasterDesc {
         shaders: &[&TERRAIN_TERRAIN_VERT, &TERRAIN_TERRAIN_TESC, &TERRAIN_TERRAIN_TESE, &TERRAIN_TERRAIN_FRAG],
         constants: &[show as u32],
-        colour: Some((SCENE_FORMAT, blend)),
-        depth: Some((DEPTH_FORMAT, depth)),
         cull: vk::CullModeFlags::BACK,
-        wireframe: show == Show::Wireframe,
+        ..show.target()
     };
     Pipeline::raster(device, &format!("terrain, {show:?}"), &desc)
 }

@@ -78,7 +78,7 @@ impl Pool {
         let mut uploads = Vec::new();
         for Arrival { key, slot, .. } in arrivals.iter().filter(|arrival| arrival.key.level >= 0) {
             let read = |samples: &mut [f32]| heights.read(key.level, key.samples(), samples);
-            uploads.push((*slot, graph.stage_with(TILE_TEXELS.pow(2) as usize, read)?));
+            uploads.push((*slot, 0, graph.stage_with(TILE_TEXELS.pow(2) as usize, read)?));
         }
         if !uploads.is_empty() {
             graph.upload("tile upload", &self.heights, uploads);

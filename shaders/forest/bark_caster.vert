@@ -1,0 +1,6 @@
+#version 460
+#include "forest/vertex.glsl"
+
+void main() {
+    gl_Position = view.clip_from_relative * vec4(placed(plants[chosen[gl_InstanceIndex]], gl_VertexIndex).position, 1);
+}

@@ -1,0 +1,7 @@
+#version 460
+#include "forest/impostor.glsl"
+
+void main() {
+    Lookup where = lookup(0.5);
+    if (!is_covered(textureLod(impostors, where.at, where.mip).a, where.mip)) discard;
+}

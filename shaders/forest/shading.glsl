@@ -1,0 +1,50 @@
+// The light on a tree. Meshes and impostors both end here, which is why a change of form keeps its brightness.
+#include "common/light.glsl"
+#include "common/show.glsl"
+#include "common/view.glsl"
+
+// Interleaved gradient noise (Jimenez, "Next Generation Post Processing in Call of Duty", 2014), from 0 to 1.
+float pixel_number() {
+    return fract(52.9829189 * fract(dot(gl_FragCoord.xy, vec2(0.06711056, 0.00583715))));
+}
+
+bool is_in_share(vec2 share) {
+    return pixel_number() >= share.x && pixel_number() < share.y;
+}
+
+struct TreePoint {
+    vec3 position;
+    vec3 normal;
+    // As the textures store it.
+    vec3 srgb;
+    float openness;
+    // 1 for leaves, 0 for bark.
+    float leafiness;
+    // The plant's own number, from -1 to 1.
+    float tint;
+    // How much sun the crown and its neighbours let through, for where there are no cascades to say.
+    float far_sunlit;
+    int form;
+};
+
+vec4 tree_colour(TreePoint point) {
+    float distance_m = length(point.position);
+    // Lifting the point towards the sun keeps a card from shadowing itself.
+    vec3 lifted = point.position + light.to_sun * (0.1 + 0.3 * point.leafiness);
+    float sunlit = sun_visibility(lifted, light.to_sun, distance_m, footprint_m(distance_m));
+    sunlit *= mix(1, point.far_sunlit, max(cascade_at(distance_m) - (CASCADE_COUNT - 1), 0));
+    if (SHOW != SHOW_LIT) return shown(point.normal, sunlit, distance_m, hue(0.31 * point.form + 0.05));
+
+    vec3 albedo = pow(point.srgb, vec3(2.2)) * (1 + point.tint * point.leafiness * vec3(0.28, 0.14, 0.04));
+    // A leaf's waxy skin reflects a little white light, whatever its colour.
+    albedo = mix(albedo, 0.72 * albedo + vec3(0.011, 0.009, 0.007), point.leafiness);
+    // Leaves face every way about the crown's normal, and pass light through, most of all straight towards the eye.
+    float facing = dot(point.normal, light.to_sun);
+    float backlit = max(dot(point.position, light.to_sun) / distance_m, 0);
+    vec3 through = vec3(1.1, 1.1, 0.45) * (0.3 * (1 - max(facing, 0)) + 0.8 * backlit * backlit * backlit);
+    // Light that has bounced about among the leaves keeps the inside of a crown from going black.
+    float open = 0.35 + 0.65 * point.openness;
+    vec3 lit = shade(albedo, point.normal, open, sunlit * open);
+    lit += albedo * light.sun * through * (point.leafiness * open * (0.2 + 0.8 * sunlit * point.openness) * shadows.daylight);
+    return vec4(through_haze(lit, point.position, distance_m), 1);
+}

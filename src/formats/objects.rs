@@ -1,0 +1,90 @@
+//! Object tables: what stands where.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use rustc_hash::FxHashMap;
+
+use super::input::read_text;
+use super::table::{Row, Table};
+
+const COLUMNS: [&str; 6] = ["model", "x", "y", "z", "yaw_degrees", "scale"];
+const MAX_BYTES: u64 = 256 << 20;
+const MAX_COORDINATE_M: f64 = 1e9;
+const SCALES: std::ops::RangeInclusive<f64> = 1e-3..=1e3;
+
+pub struct ObjectTable {
+    /// Each name once, with the line on which it first stands.
+    pub models: Vec<(String, u64)>,
+    pub objects: Vec<Object>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Object {
+    pub model: usize,
+    pub x: f64,
+    /// Without one, it stands on the ground.
+    pub y: Option<f64>,
+    pub z: f64,
+    pub yaw_degrees: f64,
+    pub scale: f64,
+}
+
+impl ObjectTable {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&read_text(path, MAX_BYTES)?).with_context(|| format!("cannot read objects {}", path.display()))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let table = Table::parse(text, &COLUMNS)?;
+        let (mut models, mut objects, mut numbers) = (Vec::new(), Vec::new(), FxHashMap::default());
+        for row in table.rows() {
+            let name = row.text(0);
+            ensure!(!name.is_empty(), "line {}: model is empty; fill it in or delete the row", row.line());
+            if !numbers.contains_key(name) {
+                numbers.insert(name.to_owned(), models.len());
+                models.push((name.to_owned(), row.line()));
+            }
+            objects.push(Object::of(&row, numbers[name])?);
+        }
+        Ok(Self { models, objects })
+    }
+}
+
+impl Object {
+    fn of(row: &Row, model: usize) -> Result<Self> {
+        let optional = |column| (!row.text(column).is_empty()).then(|| row.number(column)).transpose();
+        let (x, y, z, scale) = (row.number(1)?, optional(2)?, row.number(3)?, optional(5)?.unwrap_or(1.0));
+        let (line, farthest_m) = (row.line(), x.abs().max(z.abs()).max(y.unwrap_or(0.0).abs()));
+        ensure!(
+            farthest_m <= MAX_COORDINATE_M,
+            "line {line}: too far away; keep coordinates within {MAX_COORDINATE_M:e} metres"
+        );
+        ensure!(SCALES.contains(&scale), "line {line}: scale is {scale}; keep it within {SCALES:?}");
+        Ok(Self { model, x, y, z, yaw_degrees: optional(4)?.unwrap_or(0.0).rem_euclid(360.0), scale })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spreadsheets_table_is_read_with_its_gaps() {
+        let table = ObjectTable::parse(
+            "Park\n\nScale;Model;X;Y;Z;Yaw degrees\n1,5;oak;1;;2;-90\n;pine;3;4,5;5;\n2;oak;0;0;0;0",
+        )
+        .unwrap();
+        assert_eq!(table.models, [("oak".to_owned(), 4), ("pine".to_owned(), 5)]);
+        assert_eq!(table.objects[0], Object { model: 0, x: 1.0, y: None, z: 2.0, yaw_degrees: 270.0, scale: 1.5 });
+        assert_eq!(table.objects[1], Object { model: 1, x: 3.0, y: Some(4.5), z: 5.0, yaw_degrees: 0.0, scale: 1.0 });
+    }
+
+    #[test]
+    fn a_bad_row_is_named() {
+        for row in [",1,2,3,0,1", "oak,,2,3,0,1", "oak,1,2,3,0,0", "oak,1e30,2,3,0,1", "oak,1,high,3,0,1"] {
+            let error = ObjectTable::parse(&format!("model,x,y,z,yaw_degrees,scale\n{row}")).err().unwrap();
+            assert!(error.to_string().starts_with("line 2: "), "{error}");
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The pipeline for each piece of a plant, in the camera's view or in a cascade.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::gpu::{Device, Pipeline, RasterDesc, Shader, vk};
+use crate::render::shaders::*;
+use crate::render::{Show, shadows};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Piece {
+    Cage,
+    FullBark,
+    Sprays,
+    ReducedBark,
+    Clumps,
+    Impostor,
+}
+
+/// Without a `show`, it casts shadows.
+pub fn pipeline(device: &Arc<Device>, piece: Piece, show: Option<Show>) -> Result<Arc<Pipeline>> {
+    let (form, layer) = match piece {
+        Piece::Cage | Piece::FullBark => (FORM_FULL, LAYER_BARK),
+        Piece::Sprays => (FORM_FULL, LAYER_SPRAY),
+        Piece::ReducedBark => (FORM_REDUCED, LAYER_BARK),
+        Piece::Clumps => (FORM_REDUCED, LAYER_CLUMP),
+        Piece::Impostor => (FORM_IMPOSTOR, LAYER_CLUMP),
+    };
+    let shaders: &[&Shader] = match (piece, show) {
+        (Piece::Impostor, Some(_)) => &[&FOREST_IMPOSTOR_VERT, &FOREST_IMPOSTOR_FRAG],
+        (Piece::Impostor, None) => &[&FOREST_IMPOSTOR_VERT, &FOREST_IMPOSTOR_CASTER_FRAG],
+        (Piece::Cage, _) => &[&FOREST_CAGE_VERT, &FOREST_CAGE_TESC, &FOREST_CAGE_TESE, &FOREST_MESH_FRAG],
+        (_, Some(_)) => &[&FOREST_MESH_VERT, &FOREST_MESH_FRAG],
+        (_, None) if layer == LAYER_BARK => &[&FOREST_BARK_CASTER_VERT],
+        (_, None) => &[&FOREST_LEAF_CASTER_VERT, &FOREST_LEAF_CASTER_FRAG],
+    };
+    // Like the terrain, bark casts with the side that faces away from the sun.
+    let bark_cull = if show.is_some() { vk::CullModeFlags::BACK } else { vk::CullModeFlags::FRONT };
+    let desc = RasterDesc {
+        shaders,
+        constants: &[show.unwrap_or_default() as u32, form, layer],
+        cull: if layer == LAYER_BARK { bark_cull } else { vk::CullModeFlags::NONE },
+        ..show.map_or(shadows::CASTER_TARGET, Show::target)
+    };
+    Pipeline::raster(
+        device,
+        &format!("tree {piece:?}, {}", show.map_or("casting".into(), |show| format!("{show:?}"))),
+        &desc,
+    )
+}
