@@ -3,22 +3,23 @@
 #include "forest/shading.glsl"
 
 layout(location = 0) out vec4 colour;
+// The card lies in front of the crown, so the depth test can still run early.
+layout(depth_less) out float gl_FragDepth;
 
 void main() {
-    Lookup where = lookup(fract(7 * pixel_number()));
+    Lookup where = lookup(0.5 + 0.5 * random(ivec2(gl_FragCoord.xy), 1));
     vec4 surface = textureLod(impostors, where.at, where.mip);
     if (!is_covered(surface.a, where.mip) || !is_in_share(traits.xy)) discard;
-    vec4 shape = textureLod(impostors, where.at + vec3(0, 0, 1), where.mip) / surface.a;
+    vec4 shape = shape_at(where, surface.a);
+    vec3 offset = offset_of(shape);
+    gl_FragDepth = min(depth_of(offset), gl_FragCoord.z);
 
-    vec3 right = normalize(vec3(to_viewer.z, 0, -to_viewer.x));
-    mat3 axes = mat3(right, cross(right, to_viewer), to_viewer);
     vec2 tilt = 2 * shape.xy - 1;
-    vec3 offset = axes * vec3(corner * vec2(middle.w, frame.z), (2 * shape.w - 1) * frame.w);
     // Normals lean out of the crown, so those seen through it, behind the trunk, point away.
     float in_front = dot(offset.xz, to_viewer.xz) / middle.w + abs(to_viewer.y);
     float towards = sqrt(max(1 - dot(tilt, tilt), 0.01)) * clamp(2.5 * in_front - 0.6, -1, 1);
-    vec3 normal = normalize(axes * vec3(tilt, towards) + 1e-6);
-    // In the cascades a far plant casts as a card through its middle, and its neighbours shade its lower part.
+    vec3 normal = normalize(card_axes() * vec3(tilt, towards) + 1e-6);
+    // A crown shades its own far half, and its neighbours shade its lower part.
     float far_sunlit = smoothstep(-0.5, 0.15, dot(offset, light.to_sun) / middle.w) * smoothstep(-0.9, 0.3, offset.y / frame.w + 0.5 * light.to_sun.y);
     // There is no channel left to say what is leaf, but bark is never green.
     vec3 srgb = surface.rgb / surface.a;

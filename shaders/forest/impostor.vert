@@ -36,7 +36,7 @@ void main() {
     // In perspective its lower edge stands for the foot, but also for any low branches, which are much nearer.
     float recess = is_parallel ? corner.y : min(corner.y, 1 - 0.6 * kinds[plant.kind].skirt);
     position -= to_viewer * (recess * half_height_m * to_viewer.y * slant);
-    // Sliding it along the rays changes only its depth, and lifts its lower edge out of the ground.
+    // Sliding it along the rays changes only its depth, and puts it in front of the crown.
     if (!is_parallel) position *= max(1 - 1.6 * half_m.x * slant / length(middle.xyz), 0.5);
     gl_Position = traits.x < 1 ? view.clip_from_relative * vec4(position, 1) : vec4(0, 0, -1, 1);
 }

@@ -3,5 +3,7 @@
 
 void main() {
     Lookup where = lookup(0.5);
-    if (!is_covered(textureLod(impostors, where.at, where.mip).a, where.mip)) discard;
+    float coverage = textureLod(impostors, where.at, where.mip).a;
+    if (!is_covered(coverage, where.mip)) discard;
+    gl_FragDepth = depth_of(offset_of(shape_at(where, coverage)));
 }
