@@ -8,21 +8,20 @@ layout(depth_less) out float gl_FragDepth;
 
 void main() {
     Lookup where = lookup(0.5 + 0.5 * random(ivec2(gl_FragCoord.xy), 1));
-    vec4 surface = textureLod(impostors, where.at, where.mip);
-    if (!is_covered(surface.a, where.mip) || !is_in_share(traits.xy)) discard;
-    vec4 shape = shape_at(where, surface.a);
-    vec3 offset = offset_of(shape);
+    vec4 shape = fetch(where, SHAPE_LAYER, where.mip);
+    if (!is_covered(shape.a, where.mip) || !is_in_share(traits.xy)) discard;
+    vec4 surface = fetch(where, COLOUR_LAYER, where.mip) / shape.a;
+    vec3 offset = offset_of(where, shape);
     gl_FragDepth = min(depth_of(offset), gl_FragCoord.z);
 
-    vec2 tilt = 2 * shape.xy - 1;
+    vec2 tilt = 2 * shape.xy / shape.a - 1;
     // Normals lean out of the crown, so those seen through it, behind the trunk, point away.
     float in_front = dot(offset.xz, to_viewer.xz) / middle.w + abs(to_viewer.y);
     float towards = sqrt(max(1 - dot(tilt, tilt), 0.01)) * clamp(2.5 * in_front - 0.6, -1, 1);
-    vec3 normal = normalize(card_axes() * vec3(tilt, towards) + 1e-6);
+    vec3 normal = normalize(card_axes() * (vec3(tilt, towards) * where.view_from_card) + 1e-6);
     // A crown shades its own far half, and its neighbours shade its lower part.
     float far_sunlit = smoothstep(-0.5, 0.15, dot(offset, light.to_sun) / middle.w) * smoothstep(-0.9, 0.3, offset.y / frame.w + 0.5 * light.to_sun.y);
     // There is no channel left to say what is leaf, but bark is never green.
-    vec3 srgb = surface.rgb / surface.a;
-    float leafiness = smoothstep(0, 0.05, srgb.g - srgb.r);
-    colour = tree_colour(TreePoint(middle.xyz + offset, normal, srgb, shape.z, leafiness, traits.w, far_sunlit, FORM_IMPOSTOR));
+    float leafiness = smoothstep(0, 0.05, surface.g - surface.r);
+    colour = tree_colour(TreePoint(middle.xyz + offset, normal, surface.rgb, surface.a, leafiness, traits.w, far_sunlit, FORM_IMPOSTOR));
 }

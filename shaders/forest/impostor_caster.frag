@@ -3,7 +3,7 @@
 
 void main() {
     Lookup where = lookup(0.5);
-    float coverage = textureLod(impostors, where.at, where.mip).a;
-    if (!is_covered(coverage, where.mip)) discard;
-    gl_FragDepth = depth_of(offset_of(shape_at(where, coverage)));
+    vec4 shape = fetch(where, SHAPE_LAYER, where.mip);
+    if (!is_covered(shape.a, where.mip)) discard;
+    gl_FragDepth = depth_of(offset_of(where, shape));
 }

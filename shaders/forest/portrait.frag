@@ -1,10 +1,10 @@
 #version 460
 // Draws one view of a kind into its impostor atlas. The atlas is cleared to zero, so its mips come out weighted by
-// coverage, which is the colour layer's alpha.
+// coverage, which is the shape layer's alpha.
 #include "common/view.glsl"
 #include "forest/surface.glsl"
 
-// The colour layer, or the one with the normal's X and Y in the picture, the openness and the depth.
+// The layer with the colour and the openness, or the one with the normal's X and Y in the picture and the depth.
 layout(constant_id = 0) const bool IS_SHAPE = false;
 
 layout(location = 0) in vec4 position_and_openness;
@@ -19,5 +19,5 @@ void main() {
     if (surface.a < 0.5 || position_and_openness.y < -0.1) discard;
     mat4 rows = transpose(view.clip_from_relative);
     vec2 tilt = normalize(normal + 1e-6) * mat2x3(normalize(rows[0].xyz), normalize(rows[1].xyz));
-    stored = IS_SHAPE ? vec4(0.5 + 0.5 * tilt, position_and_openness.w, gl_FragCoord.z) : vec4(surface.rgb, 1);
+    stored = IS_SHAPE ? vec4(0.5 + 0.5 * tilt, gl_FragCoord.z, 1) : vec4(surface.rgb, position_and_openness.w);
 }

@@ -43,7 +43,7 @@ vec4 tree_colour(TreePoint point) {
     float backlit = max(dot(point.position, light.to_sun) / distance_m, 0);
     vec3 through = vec3(1.1, 1.1, 0.45) * (0.3 * (1 - max(facing, 0)) + 0.8 * backlit * backlit * backlit);
     // Light that has bounced about among the leaves keeps the inside of a crown from going black.
-    float open = 0.35 + 0.65 * point.openness;
+    float open = 0.2 + 1.05 * point.openness;
     vec3 lit = shade(albedo, point.normal, open, sunlit * open);
     lit += albedo * light.sun * through * (point.leafiness * open * (0.2 + 0.8 * sunlit * point.openness) * shadows.daylight);
     return vec4(through_haze(lit, point.position, distance_m), 1);

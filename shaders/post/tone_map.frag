@@ -11,7 +11,7 @@ layout(location = 0) out vec4 colour;
 
 // A toe for contrast and a long shoulder for snow and sky, on each channel, so that bright colours fade to white.
 vec3 film(vec3 x) {
-    return x * (x + 0.09) / (x * (x + 0.3) + 0.175);
+    return x * (x + 0.15) / (x * (x + 0.37) + 0.19);
 }
 
 vec3 to_srgb(vec3 x) {

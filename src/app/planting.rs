@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use crate::formats::{self, ObjectTable};
+use crate::formats::{self, Object, ObjectTable};
 use crate::tree::{Recipe, Species};
 use crate::world::forest::{self, Kind, MAX_KINDS, MAX_PLANTS, Plant};
 use crate::world::{Forest, Heights};
@@ -72,6 +72,19 @@ impl Planting {
             self.kind_named(name, models).with_context(|| format!("{}: line {line}", file.display()))
         };
         let kinds = table.models.iter().map(kind).collect::<Result<Vec<_>>>()?;
+        let extent_m = heights.bounds().max;
+        let is_on_map =
+            |object: &Object| (0.0..=extent_m.x).contains(&object.x) && (0.0..=extent_m.z).contains(&object.z);
+        if let Some(Object { line, x, z, .. }) =
+            table.objects.iter().find(|object| object.y.is_none() && !is_on_map(object))
+        {
+            bail!(
+                "{}: line {line}: there is no ground at x {x}, z {z}; the map runs from 0 to {} and {} m",
+                file.display(),
+                extent_m.x,
+                extent_m.z
+            );
+        }
         self.plants.par_extend(table.objects.par_iter().map(|object| {
             let place = DVec3::new(object.x, 0.0, object.z);
             let position = place.with_y(object.y.unwrap_or_else(|| heights.ground_under(place))).as_vec3();

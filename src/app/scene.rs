@@ -100,6 +100,9 @@ fn build_world(
         displacement_m: options.displacement,
     };
     let (seed, models) = (options.seed.unwrap_or(DEFAULT_SEED), options.models.as_deref());
+    if let Some(folder) = models {
+        ensure!(folder.is_dir(), "{}: there is no such folder of models", folder.display());
+    }
     let mut world = match heightmap {
         Some(file) => {
             World::from_heightmap(Heightmap::read(file)?, &scale).with_context(|| file.display().to_string())?

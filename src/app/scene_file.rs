@@ -41,20 +41,15 @@ impl SceneFile {
     }
 
     fn parse(text: &str) -> Result<Self> {
-        let line_at = |offset: usize| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        let table: BTreeMap<Spanned<String>, Value> = toml::from_str(text).map_err(|error| {
-            anyhow!(
-                "line {}: {}; a scene is TOML, with lines like spacing = 2",
-                line_at(error.span().map_or(0, |s| s.start)),
-                error.message().trim()
-            )
-        })?;
+        let table: BTreeMap<Spanned<String>, Value> = formats::parse_toml(text)
+            .map_err(|error| anyhow!("{error}; a scene is TOML, with lines like spacing = 2"))?;
         ensure!(!table.is_empty(), "the scene is empty; add a line like heightmap = \"map.png\"");
 
         let keys = Vec::from_iter(Self::command().get_arguments().filter_map(|arg| arg.get_long().map(str::to_owned)));
         let mut words: Vec<String> = Vec::new();
         for (key, value) in &table {
-            let (line, name) = (line_at(key.span().start), key.get_ref().to_lowercase().replace('_', "-"));
+            let (line, name) =
+                (formats::line_at(text, key.span().start), key.get_ref().to_lowercase().replace('_', "-"));
             ensure!(
                 keys.contains(&name),
                 "line {line}: there is no key {:?}; the keys are {}",

@@ -12,6 +12,7 @@ mod output;
 mod table;
 #[cfg(test)]
 mod testing;
+mod toml_text;
 
 pub use camera_path::read_camera_path;
 pub use heightmap::{Heightmap, Summary, Units};
@@ -19,3 +20,4 @@ pub use input::read_text;
 pub use meshes::{ModelSummary, Part, summarize_glb, write_glb, write_obj};
 pub use objects::{Object, ObjectTable};
 pub use output::{write_file, write_float_tiff, write_png};
+pub use toml_text::{line_at, parse_toml};

@@ -21,6 +21,7 @@ pub struct ObjectTable {
 
 #[derive(Debug, PartialEq)]
 pub struct Object {
+    pub line: u64,
     pub model: usize,
     pub x: f64,
     /// Without one, it stands on the ground.
@@ -61,7 +62,7 @@ impl Object {
             "line {line}: too far away; keep coordinates within {MAX_COORDINATE_M:e} metres"
         );
         ensure!(SCALES.contains(&scale), "line {line}: scale is {scale}; keep it within {SCALES:?}");
-        Ok(Self { model, x, y, z, yaw_degrees: optional(4)?.unwrap_or(0.0).rem_euclid(360.0), scale })
+        Ok(Self { line, model, x, y, z, yaw_degrees: optional(4)?.unwrap_or(0.0).rem_euclid(360.0), scale })
     }
 }
 
@@ -76,8 +77,14 @@ mod tests {
         )
         .unwrap();
         assert_eq!(table.models, [("oak".to_owned(), 4), ("pine".to_owned(), 5)]);
-        assert_eq!(table.objects[0], Object { model: 0, x: 1.0, y: None, z: 2.0, yaw_degrees: 270.0, scale: 1.5 });
-        assert_eq!(table.objects[1], Object { model: 1, x: 3.0, y: Some(4.5), z: 5.0, yaw_degrees: 0.0, scale: 1.0 });
+        assert_eq!(
+            table.objects[0],
+            Object { line: 4, model: 0, x: 1.0, y: None, z: 2.0, yaw_degrees: 270.0, scale: 1.5 }
+        );
+        assert_eq!(
+            table.objects[1],
+            Object { line: 5, model: 1, x: 3.0, y: Some(4.5), z: 5.0, yaw_degrees: 0.0, scale: 1.0 }
+        );
     }
 
     #[test]

@@ -55,7 +55,7 @@ pub fn light(shot: &Shot, heights: &Heights) -> layouts::Light {
     let (zenith, horizon) = (from.1.lerp(to.1, t), from.2.lerp(to.2, t));
     let risen = (elevation / 2.0 + 1.0).clamp(0.0, 1.0);
     // Eyes and cameras open up when the sun is low.
-    let exposure = 0.62 + 0.33 / (0.35 + elevation.max(0.0).to_radians().sin());
+    let exposure = 0.48 + 0.3 / (0.1 + elevation.max(0.0).to_radians().sin());
     layouts::Light {
         to_sun: shot.sun.direction().as_vec3(),
         eye_in_haze: ((shot.camera.eye.y - f64::from(heights.range_m()[0])) / HAZE_HEIGHT_M) as f32,

@@ -57,7 +57,7 @@ impl Original {
             centres.resize(mesh.vertices.len(), centre);
         }
         let offsets = Vec::from_iter(mesh.vertices.iter().zip(&centres).map(|(at, centre)| at.position - centre));
-        let (mut width, mut height) = (1.7f32, 1.7f32);
+        let (mut width, mut height) = (2.1f32, 2.1f32);
         for _ in 0..5 {
             for ((vertex, centre), offset) in mesh.vertices.iter_mut().zip(&centres).zip(&offsets) {
                 let position = centre + offset * Vec3::new(width, height, width);
@@ -66,7 +66,7 @@ impl Original {
             let seen = looks([(bark, &textures.bark), (&mesh, &textures.clump)]);
             let [side, above] = [0, 1].map(|view| self.looks[view].area_m2 / seen[view].area_m2);
             // Only the width counts from above; the height makes up what is then missing from the side.
-            width = (width * above.powf(0.9)).clamp(0.3, 4.0);
+            width = (width * above.powf(0.9)).clamp(0.3, 5.0);
             height = (height * side.powf(1.6) / above.powf(0.7)).clamp(0.6 * width, 1.7 * width);
             self.match_shading(&seen, &mut mesh);
         }

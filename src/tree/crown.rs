@@ -7,7 +7,8 @@ use super::recipe::{Crown, Recipe};
 
 pub fn attraction_points(recipe: &Recipe) -> Vec<Vec3> {
     if let Some(painted) = &recipe.painted_points {
-        return painted.iter().copied().map(Vec3::from).collect();
+        let top = painted.iter().map(|[_, y, _]| *y).fold(0.0, f32::max);
+        return painted.iter().map(|point| Vec3::from(*point) / top).collect();
     }
     let crown = &recipe.crown;
     let mut dice = Dice::new(recipe.seed, "crown");

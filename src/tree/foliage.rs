@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use super::dice::Dice;
-use super::shade::Shade;
+use super::shade::{MIN_OPENNESS, Shade};
 use super::skeleton::{Knot, Skeleton, TWIG_LOOSENESS};
 use super::{Mesh, Recipe, Vertex};
 
@@ -18,6 +18,8 @@ pub struct Spray {
     pub stem: Vec3,
     facing: Vec3,
     looseness: f32,
+    /// Its neighbours shade it more finely than the grid of `Shade` can tell.
+    exposure: f32,
 }
 
 /// Sprays spread evenly over the young wood of a skeleton about 1 high.
@@ -42,6 +44,7 @@ pub fn sprays(recipe: &Recipe, skeleton: &Skeleton) -> Vec<Spray> {
             stem: heading * leaves.size * dice.between(0.8, 1.2) * (1.0 - 0.4 * youth),
             facing: facing.normalize_or(heading.any_orthonormal_vector()),
             looseness: knot.looseness,
+            exposure: 1.0 - 0.6 * (index as f32 * std::f32::consts::SQRT_2).fract().powi(2),
         }
     }))
 }
@@ -76,7 +79,9 @@ pub fn cards(sprays: &[Spray], shade: &Shade) -> Mesh {
             // A little of the card's own facing keeps a crown from looking like a smooth ball.
             let facing = spray.facing * spray.facing.dot(outward).signum();
             let looseness = spray.looseness + (1.0 - TWIG_LOOSENESS) * (1.0 - uv.y);
-            Vertex { position, openness, normal: (outward + 0.45 * facing).normalize(), looseness, uv }
+            // A twig is darkest where it leaves the branch.
+            let openness = (openness * spray.exposure * (1.15 - 0.45 * uv.y)).clamp(MIN_OPENNESS, 1.0);
+            Vertex { position, openness, normal: (outward + 0.6 * facing).normalize(), looseness, uv }
         }));
     }
     mesh

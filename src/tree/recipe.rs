@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 use super::{Skeleton, Species, Tree, levels, textures};
+use crate::formats;
 
 const FORMAT_VERSION: i64 = 1;
 const MAX_POINTS: usize = 250_000;
@@ -92,7 +93,7 @@ impl Recipe {
 
     /// Keys that are left out take the species' defaults. The values are checked on growing.
     pub fn parse(text: &str) -> Result<Self> {
-        let mut given = lowercase_keys(text.parse()?)?;
+        let mut given = lowercase_keys(formats::parse_toml(text)?)?;
         match given.remove("format_version") {
             None | Some(Value::Integer(FORMAT_VERSION)) => {}
             Some(Value::Integer(version)) if version > FORMAT_VERSION => {
@@ -133,10 +134,12 @@ impl Recipe {
         let Some(points) = &self.painted_points else { return Ok(()) };
         let count = points.len();
         ensure!((1..=MAX_POINTS).contains(&count), "`painted_points` must hold 1 to {MAX_POINTS} points, not {count}");
+        let top = points.iter().map(|[_, y, _]| *y).fold(0.0, f32::max);
+        ensure!(top.is_normal(), "`painted_points` must have a highest point, above the ground; Y is up");
         for (number, point @ [x, y, z]) in (1..).zip(points) {
             ensure!(
-                x.abs() <= 2.0 && (0.0..=2.0).contains(y) && z.abs() <= 2.0,
-                "point {number} of `painted_points`, {point:?}, must be above ground and within 2 heights on each axis"
+                x.abs() / top <= 2.0 && *y >= 0.0 && z.abs() / top <= 2.0,
+                "point {number} of `painted_points`, {point:?}, must be above ground and within twice the cloud's height of its axis"
             );
         }
         Ok(())

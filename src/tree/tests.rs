@@ -47,12 +47,21 @@ fn every_species_is_sound_and_uses_its_budgets() {
 #[test]
 fn recipes_at_the_limits_grow_sound_trees() {
     for keys in [
-        "painted_points = [[0, 0, 0]]\nleaves.sprays = 1",
+        "painted_points = [[0, 0.001, 0]]\nleaves.sprays = 1",
         "painted_points = [[2, 2, 2], [0, 1, 0]]\nheight_m = 0.5\nleaves.sprays = 50",
         "height_m = 150\ncrown.points = 1\nleaves = { sprays = 50, depth = 0 }\nbranches.step = 0.05",
     ] {
         let recipe = Recipe::parse(&format!("species = 'oak'\n{keys}")).unwrap();
         assert_sound(&recipe, &levels::build(&recipe, recipe.skeleton().unwrap(), TREES[0].1.textures.clone()));
+    }
+}
+
+#[test]
+fn a_painted_cloud_grows_alike_in_any_unit_unless_it_lies_on_the_ground() {
+    let grown = |points: &str| Recipe::parse(&format!("species = 'oak'\npainted_points = {points}"))?.skeleton();
+    assert!(grown("[[0.25, 0.5, 0], [0, 1, 0]]").unwrap() == grown("[[4, 8, 0], [0, 16, 0]]").unwrap());
+    for flat in ["[[0, 0, 0]]", "[[1, 0.05, 0]]", "[[0, nan, 0], [0, 1, 0]]", "[[0, inf, 0]]"] {
+        assert!(grown(flat).is_err_and(|error| error.to_string().contains("painted_points")), "{flat}");
     }
 }
 

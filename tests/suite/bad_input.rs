@@ -31,6 +31,9 @@ fn bad_files_are_named() {
     }
     folder.write("path.csv", "x,y,z,target_x,target_y,target_z\n1,2,3,4,5,6\n1,2,three,4,5,6\n");
     assert_refused(&mut folder.command("render hills.png --path path.csv -o out.png"), 1, &["path.csv", "line 3"]);
+    folder.write("far.csv", "model,x,y,z,yaw_degrees,scale\noak,5,,5,0,1\noak,512000,,4100000,0,1\n");
+    assert_refused(&mut folder.command("render hills.png --objects far.csv -o out.png"), 1, &["far.csv", "line 3"]);
+    assert_refused(&mut folder.command("render hills.png --forest --models modles -o out.png"), 1, &["modles"]);
     assert!(!folder.path("out.png").exists() && !folder.path("timberline.png").exists());
 }
 

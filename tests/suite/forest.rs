@@ -93,11 +93,11 @@ fn a_trunk_is_rounder_than_its_cage_and_has_no_cracks() {
 #[test]
 fn canopy_and_shadow_keep_their_cover_from_ten_metres_to_a_kilometre() {
     let mut faults = Vec::new();
-    for species in [Species::Birch, Species::Spruce] {
+    for &species in Species::value_variants() {
         let grove = (0..25).map(|i| FOOT + 16.0 * DVec3::new(f64::from(i % 5 - 2), 0.0, f64::from(i / 5 - 2)));
         let world = planted(grown(species), grove);
         let (mut standard, mut reference) = (Studio::new(&world), Studio::of_quality(&world, Quality::Reference));
-        for distance_m in [10.0, 40.0, 150.0, 400.0, 850.0] {
+        for distance_m in [10.0, 40.0, 150.0, 400.0, 850.0, 1000.0] {
             let target = FOOT + DVec3::Y * 8.0;
             // The lens narrows with distance, to about the pixels that the grove has at 1080p.
             let camera = Camera::looking_at(

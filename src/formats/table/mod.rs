@@ -11,6 +11,7 @@ use self::records::records;
 use super::number::{DecimalMark, Readings};
 
 pub const MAX_TABLE_BYTES: u64 = 64 << 20;
+pub const MAX_ROWS: usize = 4_000_000;
 
 /// The cells of the columns that were asked for, in the order they were asked for.
 pub struct Table<'a> {
@@ -38,6 +39,7 @@ impl<'a> Table<'a> {
             }
             let line = record.line;
             ensure!(!record.has_open_quote, "line {line}: a quotation mark is never closed; close or remove it");
+            ensure!(lines.len() < MAX_ROWS, "line {line}: this is one more than the limit of {MAX_ROWS} rows");
             header.check_width(&record)?;
             cells.extend(header.positions.iter().map(|&position| record.cell(position)));
             lines.push(line);

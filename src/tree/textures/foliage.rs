@@ -7,7 +7,8 @@ use super::canvas::Canvas;
 use super::noise::Random;
 use super::{Species, mips, twig};
 
-const CLUMP_COVERAGE: f32 = 0.58;
+const CLUMP_COVERAGE: f32 = 0.36;
+const TUFTS: usize = 11;
 const GOLDEN_ANGLE: f32 = 2.399_963;
 
 /// The spray and the clump.
@@ -23,15 +24,17 @@ pub fn paint(species: Species) -> (RgbaImage, RgbaImage) {
     (spray, clump)
 }
 
-/// Twigs pointing outwards, spread evenly over a disc, until enough is covered.
+/// Tufts of twigs, with gaps between them that are wide enough to last through the mips. A disc would be a blob.
 fn clump(twig: &RgbaImage) -> Canvas {
     let (mut canvas, mut random) = (Canvas::new(), Random::new(0));
-    for index in 0..200 {
-        let angle = index as f32 * GOLDEN_ANGLE;
-        let radius = 0.385 * (index as f32 * std::f32::consts::SQRT_2).fract().sqrt();
-        let up = Vec2::from_angle(angle + random.between(-0.7, 0.7));
-        let tint = Vec3::new(random.between(0.9, 1.1), 1.0, 1.0) * random.between(0.72, 1.28);
-        canvas.stamp(twig, 0.5 + Vec2::from_angle(angle) * radius, up, tint);
+    let tufts = Vec::from_iter((0..TUFTS).map(|index| {
+        let (angle, radius) = (index as f32 * GOLDEN_ANGLE, 0.37 * ((index as f32 + 0.3) / TUFTS as f32).sqrt());
+        (0.5 + Vec2::from_angle(angle) * radius, angle, 0.6 + 0.8 * (index as f32 * std::f32::consts::SQRT_2).fract())
+    }));
+    for &(middle, angle, brightness) in tufts.iter().cycle().take(200) {
+        let up = Vec2::from_angle(angle + random.between(-1.3, 1.3));
+        let tint = Vec3::new(random.between(0.9, 1.1), 1.0, 1.0) * brightness * random.between(0.85, 1.15);
+        canvas.stamp(twig, middle + up * 0.02, up, tint);
         if canvas.coverage() >= CLUMP_COVERAGE {
             break;
         }

@@ -18,7 +18,7 @@ fn cards_are_well_filled_and_of_one_colour_even_where_cut_out() {
     for &species in Species::value_variants() {
         let Textures { spray, clump, .. } = generate(species);
         assert!((0.35..0.55).contains(&coverage(&spray)), "{species:?}: {}", coverage(&spray));
-        assert!((0.55..0.70).contains(&coverage(&clump)), "{species:?}: {}", coverage(&clump));
+        assert!((0.35..0.45).contains(&coverage(&clump)), "{species:?}: {}", coverage(&clump));
         for (image, passing) in [(&clump, true), (&clump, false), (&spray, false)] {
             let ratio = mean_colour(image, passing) / mean_colour(&spray, true);
             assert!(ratio.abs_diff_eq(Vec3::ONE, 0.04), "{species:?}: {ratio}");

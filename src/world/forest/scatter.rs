@@ -1,6 +1,6 @@
 //! Plants a forest where one would grow: below the tree line, off the cliffs, and thickest where water gathers.
 
-use glam::{DVec2, IVec2, Vec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::Plant;
@@ -28,7 +28,7 @@ struct Site {
 pub fn scatter(heights: &Heights, seed: u64, kind_of: impl Fn(Species) -> u32 + Sync) -> Vec<Plant> {
     let extent_m = heights.bounds().size().xz();
     let plot_m = PLOT_M.max((extent_m.element_product() / MAX_PLOTS).sqrt()).max(extent_m.max_element() / MAX_PLOTS);
-    let (plots, salt) = ((extent_m / plot_m).as_ivec2(), (seed as i32).wrapping_mul(16));
+    let (plots, salt) = ((extent_m / plot_m).as_ivec2(), (seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as i32);
     let plant = |plot: IVec2| {
         let draw = |index: i32| f64::from(random(plot, salt.wrapping_add(index)));
         let xz = (plot.as_dvec2() + 0.5 + 0.42 * DVec2::new(draw(0), draw(1))) * plot_m;
@@ -38,8 +38,9 @@ pub fn scatter(heights: &Heights, seed: u64, kind_of: impl Fn(Species) -> u32 + 
         let room = ((0.44 + 0.06 * site.moisture - site.alpine) * 8.0).min((0.85 - site.slope) * 5.0).min(1.0);
         // A few trees stand alone in the meadows.
         let chance = ((woods - 0.3) * 4.0).clamp(0.004, 0.9) * room;
+        let place = DVec3::new(xz.x, 0.0, xz.y);
         (0.5 + 0.5 * draw(4) < chance).then(|| Plant {
-            position: Vec3::new(xz.x as f32, (heights.height_at(0, xz) - 0.25 * site.slope) as f32, xz.y as f32),
+            position: place.with_y(heights.ground_under(place) - 0.25 * site.slope).as_vec3(),
             yaw_degrees: 180.0 * draw(5) as f32,
             scale: ((1.0 + 0.22 * draw(6)) * (1.05 - 0.7 * site.alpine)) as f32,
             kind: kind_of(site.species(0.6 * patches(160.0, 7) + 0.4 * draw(8), draw(9))),
@@ -88,13 +89,24 @@ mod tests {
     use super::*;
 
     #[test]
+    fn trees_stand_on_the_displaced_ground() {
+        let heights = Heights::new(IVec2::splat(8), DVec2::splat(90.0), 4.5, |_| 0.0);
+        let plants = scatter(&heights, 1, |_| 0);
+        assert!(plants.iter().any(|plant| plant.position.y < -0.5));
+        for place in plants.iter().map(|plant| plant.position.as_dvec3()) {
+            assert!((heights.ground_under(place) - place.y).abs() < 0.01);
+        }
+    }
+
+    #[test]
     fn trees_keep_off_cliffs_and_summits_and_conifers_grow_highest() {
         // A gentle rise to 500 m, a cliff, and a plateau at 1,500 m.
         let profile = |x_m: f32| (0.25 * x_m).min(500.0) + (5.0 * (x_m - 2000.0)).clamp(0.0, 1000.0);
         let heights = Heights::new(IVec2::new(300, 100), DVec2::splat(10.0), 0.0, |cell| profile(10.0 * cell.x as f32));
         let plants = scatter(&heights, 1, |species| species as u32);
         assert!(plants.len() > 5000 && plants.iter().all(|plant| plant.position.x < 2000.0));
-        assert!(plants.iter().all(|plant| (-0.3..=0.01).contains(&(plant.position.y - profile(plant.position.x)))));
+        let lift_m = |place: DVec3| place.y - heights.ground_under(place);
+        assert!(plants.iter().all(|plant| (-0.3..=0.01).contains(&lift_m(plant.position.as_dvec3()))));
         let highest = |species| {
             plants.iter().filter(|plant| plant.kind == species as u32).map(|p| p.position.y).fold(0.0, f32::max)
         };
