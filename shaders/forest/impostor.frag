@@ -19,9 +19,7 @@ void main() {
     float in_front = dot(offset.xz, to_viewer.xz) / middle.w + abs(to_viewer.y);
     float towards = sqrt(max(1 - dot(tilt, tilt), 0.01)) * clamp(2.5 * in_front - 0.6, -1, 1);
     vec3 normal = normalize(card_axes() * (vec3(tilt, towards) * where.view_from_card) + 1e-6);
-    // A crown shades its own far half, and its neighbours shade its lower part.
-    float far_sunlit = smoothstep(-0.5, 0.15, dot(offset, light.to_sun) / middle.w) * smoothstep(-0.9, 0.3, offset.y / frame.w + 0.5 * light.to_sun.y);
     // There is no channel left to say what is leaf, but bark is never green.
     float leafiness = smoothstep(0, 0.05, surface.g - surface.r);
-    colour = tree_colour(TreePoint(middle.xyz + offset, normal, surface.rgb, surface.a, leafiness, traits.w, far_sunlit, FORM_IMPOSTOR));
+    colour = tree_colour(TreePoint(middle.xyz + offset, normal, surface.rgb, surface.a, leafiness, traits.w, FORM_IMPOSTOR));
 }

@@ -27,6 +27,5 @@ void main() {
     bool is_bark = LAYER == LAYER_BARK;
     if (is_bark && FORM == FORM_FULL) n = bumped(position, n);
     if (surface.a < 0.5 || !is_in_share(traits.xy)) discard;
-    float openness = position_and_openness.w;
-    colour = tree_colour(TreePoint(position, n, surface.rgb, openness, float(!is_bark), traits.w, openness, FORM));
+    colour = tree_colour(TreePoint(position, n, surface.rgb, position_and_openness.w, float(!is_bark), traits.w, FORM));
 }

@@ -22,8 +22,6 @@ struct TreePoint {
     float leafiness;
     // The plant's own number, from -1 to 1.
     float tint;
-    // How much sun the crown and its neighbours let through, for where there are no cascades to say.
-    float far_sunlit;
     int form;
 };
 
@@ -32,7 +30,8 @@ vec4 tree_colour(TreePoint point) {
     // Lifting the point towards the sun keeps a card from shadowing itself.
     vec3 lifted = point.position + light.to_sun * (0.1 + 0.3 * point.leafiness);
     float sunlit = sun_visibility(lifted, light.to_sun, distance_m, footprint_m(distance_m));
-    sunlit *= mix(1, point.far_sunlit, max(cascade_at(distance_m) - (CASCADE_COUNT - 1), 0));
+    // Past the cascades, a leaf gets as much of the sun as it sees of the sky.
+    sunlit *= mix(1, point.openness, max(cascade_at(distance_m) - (CASCADE_COUNT - 1), 0));
     if (SHOW != SHOW_LIT) return shown(point.normal, sunlit, distance_m, hue(0.31 * point.form + 0.05));
 
     vec3 albedo = pow(point.srgb, vec3(2.2)) * (1 + point.tint * point.leafiness * vec3(0.28, 0.14, 0.04));
