@@ -5,6 +5,8 @@
 pub mod app;
 mod bench;
 pub mod formats;
+#[cfg(feature = "live-shaders")]
+mod glsl;
 pub mod gpu;
 pub mod graph;
 pub mod math;

@@ -20,6 +20,21 @@ const int MATERIAL_TEXELS = 512;
 // Every material's period divides this.
 const float MATERIAL_PERIOD_M = 384.0;
 
+// An entry in a list of chosen objects has the object's number, and above it the two ends of its share of the pixels.
+const int OBJECT_BITS = 22;
+const int SHARE_BITS = 5;
+// A card whose number is this or more stands for an object directly, and is in no list.
+const int FIRST_UNLISTED = 1 << 26;
+const int CARDS_PER_DRAW = 16384;
+// What a part of a form is made of: indexed triangles, patches, or one card for each object.
+const int PART_TRIANGLES = 0;
+const int PART_PATCHES = 1;
+const int PART_CARDS = 2;
+// Objects that are culled by one work group, and have bounds of their own.
+const int CULL_GROUP = 128;
+// The finest cells of the depth pyramid are GROUP_SIDE pixels wide, and one work group makes all its levels.
+const int PYRAMID_LEVELS = 4;
+
 // The forms of a plant, from near to far.
 const int FORM_FULL = 0;
 const int FORM_REDUCED = 1;
@@ -73,15 +88,21 @@ const int SLOT_CASCADES = 9;
 const int SLOT_SWEEP = 10;
 const int SLOT_JOBS = 11;
 const int SLOT_SOURCE = 12;
-const int SLOT_FOREST = 13;
-const int SLOT_PLANTS = 14;
+const int SLOT_OBJECTS = 13;
+const int SLOT_CHOSEN = 14;
 const int SLOT_KINDS = 15;
-const int SLOT_CHOSEN = 16;
-const int SLOT_VERTICES = 17;
-const int SLOT_QUADS = 18;
-const int SLOT_TREE_TEXTURES = 19;
-const int SLOT_IMPOSTORS = 20;
+const int SLOT_VERTICES = 16;
+const int SLOT_QUADS = 17;
+const int SLOT_TEXTURES = 18;
+const int SLOT_IMPOSTORS = 19;
+const int SLOT_SHAPES = 20;
+const int SLOT_FORMS = 21;
+const int SLOT_GROUPS = 22;
+const int SLOT_PARTS = 23;
+const int SLOT_COUNTS = 24;
+const int SLOT_OCCLUDER = 25;
+const int SLOT_PYRAMID = 26;
 // The first of as many as a pass writes.
-const int SLOT_TARGET = 21;
+const int SLOT_TARGET = 27;
 
 #endif

@@ -11,6 +11,12 @@ struct View {
     // The limits, in pixels of this view, on the geometry's error and on the size of a ground texel.
     float error_px;
     float texel_px;
+    // The eye as the sum of two floats, so that the difference from an object keeps its precision.
+    vec3 eye_m;
+    float seconds;
+    vec3 eye_rest_m;
+    // Zero in a shadow view: the cascades keep each plant's rest pose.
+    float wind;
 };
 
 layout(binding = SLOT_VIEW) uniform ViewBlock { View view; };

@@ -23,7 +23,7 @@ float edge_level(Placed a, Placed b) {
 }
 
 void main() {
-    Plant plant = plants[chosen[instance_and_quad[0].x]];
+    Object plant = choice(instance_and_quad[0].x).object;
     uvec4 quad = quads[instance_and_quad[0].y];
     Placed corner[4];
     vec3 low = vec3(1e30), high = -low;
@@ -35,7 +35,7 @@ void main() {
         low = min(low, corner[i].position);
         high = max(high, corner[i].position);
     }
-    plant_traits = traits_of(plant, FORM_FULL);
+    plant_traits = traits_of(choice(instance_and_quad[0].x));
 
     float bulge = 0.3 * distance(low, high);
     vec4 outer = vec4(0);

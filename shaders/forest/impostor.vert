@@ -14,10 +14,10 @@ layout(location = 4) flat out vec3 to_viewer;
 layout(location = 5) flat out float half_height_m;
 
 void main() {
-    Plant plant = plants[gl_VertexIndex >> 2];
+    Object plant = choice(gl_VertexIndex >> 2).object;
     vec2 half_m = plant.scale * vec2(kinds[plant.kind].radius_m, 0.5 * kinds[plant.kind].height_m);
-    middle = vec4(foot_of(plant) + vec3(0, half_m.y, 0), half_m.x);
-    traits = traits_of(plant, FORM_IMPOSTOR);
+    middle = vec4(relative(plant.position) + vec3(0, half_m.y, 0), half_m.x);
+    traits = traits_of(choice(gl_VertexIndex >> 2));
 
     mat4 rows = transpose(view.clip_from_relative);
     bool is_parallel = rows[3].w == 1;
@@ -41,5 +41,5 @@ void main() {
     position -= to_viewer * (recess * half_card_m * to_viewer.y * slant);
     // Sliding it along the rays changes only its depth, and puts it in front of the crown.
     if (!is_parallel) position *= max(1 - 1.6 * half_m.x * slant / length(middle.xyz), 0.5);
-    gl_Position = traits.x < 1 ? view.clip_from_relative * vec4(position, 1) : vec4(0, 0, -1, 1);
+    gl_Position = view.clip_from_relative * vec4(position, 1);
 }

@@ -2,7 +2,7 @@
 #include "common/constants.glsl"
 
 layout(constant_id = 2) const int LAYER = LAYER_BARK;
-layout(binding = SLOT_TREE_TEXTURES) uniform sampler2DArray tree_textures;
+layout(binding = SLOT_TEXTURES) uniform sampler2DArray tree_textures;
 
 // In smaller mips than this, 16 texels a side, a card could only be too full or too empty.
 const float LAST_LEAF_MIP = 4;

@@ -11,8 +11,6 @@ struct Vertex {
 };
 
 layout(binding = SLOT_VERTICES) readonly buffer VertexBlock { Vertex vertices[]; };
-// The plants of this frame's draws.
-layout(binding = SLOT_CHOSEN) readonly buffer ChosenBlock { uint chosen[]; };
 
 struct Placed {
     vec3 position;
@@ -21,9 +19,9 @@ struct Placed {
     vec2 uv;
 };
 
-Placed placed(Plant plant, uint i) {
+Placed placed(Object plant, uint i) {
     vec3 at = vec3(vertices[i].position[0], vertices[i].position[1], vertices[i].position[2]);
     vec3 normal = vec3(vertices[i].normal[0], vertices[i].normal[1], vertices[i].normal[2]);
-    precise vec3 position = foot_of(plant) + plant.scale * (turned(plant.turn, at) + blown(plant, at, vertices[i].looseness));
+    precise vec3 position = relative(plant.position) + plant.scale * (turned(plant.turn, at) + blown(plant, at, vertices[i].looseness));
     return Placed(position, vertices[i].openness, turned(plant.turn, normal), vec2(vertices[i].uv[0], vertices[i].uv[1]));
 }

@@ -8,6 +8,7 @@ use glam::{DVec2, DVec3, UVec2};
 
 use super::values;
 use super::window::CameraMode;
+use crate::bench::Preset;
 use crate::gpu::{MemoryStrategy, PresentMode};
 use crate::graph::RecordStrategy;
 use crate::render::{GroundStyle, Quality, Show};
@@ -31,6 +32,12 @@ pub enum Command {
     Render(RenderArgs),
     /// Time a camera path under one or many strategies
     Bench(BenchArgs),
+    /// Say what changed between two benchmark results. Exits with 1 if anything is really worse
+    Compare {
+        /// From `bench --json`
+        before: PathBuf,
+        after: PathBuf,
+    },
     /// Grow a tree, and save or export it. Needs no GPU
     Tree(TreeArgs),
     /// Say what a heightmap, a tree or a GLB holds. Needs no GPU
@@ -97,6 +104,12 @@ pub enum AntiAliasing {
     Off,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Switch {
+    On,
+    Off,
+}
+
 /// What `view`, `render` and `bench` share.
 #[derive(Args)]
 pub struct Common {
@@ -122,9 +135,18 @@ pub struct Common {
     /// How many frames the CPU may have submitted before it waits for the GPU
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..=3), help_heading = "Device")]
     pub frames_in_flight: u8,
+    /// The most device memory to allocate. The terrain gets less detail to fit [default: what the system allows]
+    #[arg(long, value_name = "MIB", value_parser = value_parser!(u32).range(1..), help_heading = "Device")]
+    pub memory_budget: Option<u32>,
     /// Turn on core and synchronization validation, and fail on any message
-    #[arg(long, help_heading = "Device")]
+    #[arg(long, help_heading = "Inspect")]
     pub validate: bool,
+    /// Have RenderDoc capture a frame
+    #[arg(long, value_name = "FILE.rdc", help_heading = "Inspect")]
+    pub capture: Option<PathBuf>,
+    /// Which one: a pose's number, or in a window the frame's, counted from 0 [default: the first]
+    #[arg(long, value_name = "N", requires = "capture", help_heading = "Inspect")]
+    pub capture_frame: Option<usize>,
 }
 
 impl Common {
@@ -149,6 +171,9 @@ pub struct StrategyArgs {
     /// Workers for parallel recording [default: one for each core, at most 8]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     pub threads: Option<u8>,
+    /// With off, each object has draws of its own
+    #[arg(long, value_enum, default_value_t = Switch::On)]
+    pub instancing: Switch,
 }
 
 #[derive(Args)]
@@ -159,6 +184,9 @@ pub struct ViewArgs {
     /// When finished frames are shown
     #[arg(long, value_name = "MODE", value_enum, default_value_t)]
     pub present: PresentMode,
+    /// Start with the overlay open, as F1 opens it
+    #[arg(long)]
+    pub overlay: bool,
     #[command(flatten)]
     pub common: Common,
     #[command(flatten)]
@@ -193,6 +221,9 @@ pub struct RenderArgs {
 
 #[derive(Args)]
 pub struct BenchArgs {
+    /// A built-in stress test, in place of a scene
+    #[arg(long, conflicts_with_all = ["input", "SceneOptions"])]
+    pub preset: Option<Preset>,
     /// Frames to draw, spread evenly over the path [default: one for each pose]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     pub frames: Option<u32>,
@@ -202,18 +233,30 @@ pub struct BenchArgs {
     /// Also write the results as JSON
     #[arg(long, value_name = "FILE")]
     pub json: Option<PathBuf>,
+    /// Also write the results as a table
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    /// Also write a page with charts, a map of the memory and a timeline of the threads
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
+    /// Also write each combination's first run as a trace of the CPU and the GPU, for Perfetto or Chrome
+    #[arg(long, value_name = "FILE.json")]
+    pub trace: Option<PathBuf>,
     /// Save a pose exactly as the first timed run drew it. May be repeated
     #[arg(long, value_name = "POSE:FILE.png", value_parser = values::shot)]
     pub shot: Vec<(usize, PathBuf)>,
-    /// Memory strategies, with commas between them
-    #[arg(long, value_delimiter = ',', default_value = "placed", help_heading = "Strategy")]
+    /// Memory strategies, with commas between them [default: placed, or the preset's]
+    #[arg(long, value_delimiter = ',', help_heading = "Strategy")]
     pub memory: Vec<MemoryStrategy>,
-    /// Recording strategies, with commas between them
-    #[arg(long, value_delimiter = ',', default_value = "serial", help_heading = "Strategy")]
+    /// Recording strategies, with commas between them [default: serial, or the preset's]
+    #[arg(long, value_delimiter = ',', help_heading = "Strategy")]
     pub record: Vec<RecordStrategy>,
     /// Numbers of workers for parallel recording, with commas between them [default: one for each core, at most 8]
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = value_parser!(u8).range(1..=64), help_heading = "Strategy")]
     pub threads: Vec<u8>,
+    /// With off, each object has draws of its own. Both may be listed [default: on, or the preset's]
+    #[arg(long, value_delimiter = ',', help_heading = "Strategy")]
+    pub instancing: Vec<Switch>,
     #[command(flatten)]
     pub common: Common,
 }

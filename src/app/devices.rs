@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::print;
-use crate::gpu::{Adapter, Instance};
+use crate::gpu::{Adapter, Instance, Layers};
 
 pub fn run(json: bool) -> Result<()> {
-    let instance = Instance::new(None, None)?;
+    let instance = Instance::new(None, Layers::default())?;
     let adapters = Adapter::list(&instance, None)?;
     if json {
         return print(&serde_json::to_string_pretty(&adapters)?);

@@ -4,40 +4,45 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::cli::{Common, StrategyArgs};
-use crate::gpu::{Device, Instance, Surface, ValidationLog};
-use crate::graph::RecordStrategy;
+use super::cli::{Common, StrategyArgs, Switch};
+use crate::gpu::{Device, Instance, Layers, MemoryLimits, Surface, ValidationLog};
 use crate::render::{Renderer, Strategy};
-use crate::world::World;
 
 /// Runs `job`, which must have dropped its Vulkan objects when it returns. Under `--validate`, any message fails it.
-pub fn validated<T>(args: &Common, job: impl FnOnce(Option<&ValidationLog>) -> Result<T>) -> Result<T> {
+pub fn with_layers<T>(args: &Common, job: impl FnOnce(Layers) -> Result<T>) -> Result<T> {
     let log = ValidationLog::default();
-    let result = job(args.validate.then_some(&log))?;
+    let result = job(Layers { validation: args.validate.then_some(&log), renderdoc: args.capture.is_some() })?;
     ensure!(log.message_count() == 0, "the validation layer gave {} messages, printed above", log.message_count());
     Ok(result)
 }
 
-pub fn open(
-    instance: &Arc<Instance>,
-    surface: Option<&Surface>,
-    world: &Arc<World>,
-    args: &Common,
-    strategy: StrategyArgs,
-) -> Result<(Arc<Device>, Renderer)> {
-    let device = Device::new(instance, surface, args.device.as_deref(), strategy.memory)?;
-    let frames = Strategy {
-        record: strategy.record,
-        threads: threads(strategy),
-        frames_in_flight: args.frames_in_flight.into(),
-    };
-    let renderer = Renderer::new(&device, world.clone(), frames, args.quality())?;
-    Ok((device, renderer))
+pub fn open(instance: &Arc<Instance>, surface: Option<&Surface>, args: &Common) -> Result<Arc<Device>> {
+    ensure!(
+        !args.validate || !instance.has_renderdoc(),
+        "RenderDoc silences the validation layer, so --validate could find nothing; run the two apart"
+    );
+    let device = Device::new(instance, surface, args.device.as_deref())?;
+    device.limit_memory(MemoryLimits { bytes: args.memory_budget.map(|mib| u64::from(mib) << 20), allocations: None });
+    Ok(device)
 }
 
-pub fn threads(strategy: StrategyArgs) -> usize {
-    match strategy.record {
-        RecordStrategy::Serial => 1,
-        RecordStrategy::Parallel => strategy.threads.map_or_else(|| rayon::current_num_threads().min(8), usize::from),
+pub fn strategy(StrategyArgs { memory, record, threads, instancing }: StrategyArgs, args: &Common) -> Strategy {
+    let threads = threads.map_or_else(|| rayon::current_num_threads().min(8), usize::from);
+    Strategy {
+        memory,
+        record,
+        threads,
+        instancing: instancing == Switch::On,
+        frames_in_flight: args.frames_in_flight.into(),
+    }
+}
+
+pub fn warn_if_short_of_memory(renderer: &Renderer) {
+    let tiles = renderer.tiles();
+    if tiles.capacity < tiles.full_capacity {
+        eprintln!(
+            "warning: there is memory for {} of {} tiles, so the terrain may have less detail",
+            tiles.capacity, tiles.full_capacity
+        );
     }
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod cli;
+mod compare;
 mod devices;
 mod gpu;
 mod info;
@@ -21,6 +22,7 @@ use anyhow::Result;
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::formats;
 use cli::{Cli, Command};
 
 /// Exits with 0 on success, 2 for a wrong command line and 1 for any other failure.
@@ -30,14 +32,13 @@ pub fn main() -> ExitCode {
         Command::View(args) => window::run(&args),
         Command::Render(args) => render::run(&args),
         Command::Bench(args) => bench::run(&args),
+        Command::Compare { before, after } => compare::run(&before, &after),
         Command::Info(args) => info::run(&args),
         Command::Tree(args) => tree::run(&args),
         Command::Devices { json } => devices::run(json),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    // File names and file contents are quoted in messages, and must not be able to drive the terminal.
-    let printable = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-    eprintln!("error: {}", format!("{error:#}").chars().map(printable).collect::<String>());
+    eprintln!("error: {}", formats::printable(&format!("{error:#}")));
     ExitCode::FAILURE
 }
 

@@ -7,10 +7,11 @@ use clap::ValueEnum;
 use glam::DVec3;
 use rayon::prelude::*;
 
-use crate::formats::{self, Object, ObjectTable};
+use crate::formats::{self, ObjectRow, ObjectTable};
 use crate::tree::{Recipe, Species};
-use crate::world::forest::{self, Kind, MAX_KINDS, MAX_PLANTS, Plant};
-use crate::world::{Forest, Heights};
+use crate::world::forest::{self, MAX_KINDS, TreeKind};
+use crate::world::population::MAX_OBJECTS;
+use crate::world::{Forest, Heights, Object};
 
 const MAX_TREE_FILE_BYTES: u64 = 64 << 20;
 
@@ -23,7 +24,7 @@ pub fn read_recipe(file: &Path) -> Result<Recipe> {
 pub struct Planting {
     /// With the name to give if it will not grow.
     recipes: Vec<(Recipe, String)>,
-    plants: Vec<Plant>,
+    plants: Vec<Object>,
     /// The tree files that were read.
     pub files: Vec<PathBuf>,
 }
@@ -62,7 +63,7 @@ impl Planting {
 
     pub fn add_one(&mut self, file: &Path, position: DVec3) -> Result<()> {
         let kind = self.kind_in(file.to_owned())?;
-        self.plants.push(Plant { position: position.as_vec3(), yaw_degrees: 0.0, scale: 1.0, kind });
+        self.plants.push(Object { position: position.as_vec3(), yaw_degrees: 0.0, scale: 1.0, kind });
         Ok(())
     }
 
@@ -74,8 +75,8 @@ impl Planting {
         let kinds = table.models.iter().map(kind).collect::<Result<Vec<_>>>()?;
         let extent_m = heights.bounds().max;
         let is_on_map =
-            |object: &Object| (0.0..=extent_m.x).contains(&object.x) && (0.0..=extent_m.z).contains(&object.z);
-        if let Some(Object { line, x, z, .. }) =
+            |object: &ObjectRow| (0.0..=extent_m.x).contains(&object.x) && (0.0..=extent_m.z).contains(&object.z);
+        if let Some(ObjectRow { line, x, z, .. }) =
             table.objects.iter().find(|object| object.y.is_none() && !is_on_map(object))
         {
             bail!(
@@ -88,7 +89,7 @@ impl Planting {
         self.plants.par_extend(table.objects.par_iter().map(|object| {
             let place = DVec3::new(object.x, 0.0, object.z);
             let position = place.with_y(object.y.unwrap_or_else(|| heights.ground_under(place))).as_vec3();
-            Plant {
+            Object {
                 position,
                 yaw_degrees: object.yaw_degrees as f32,
                 scale: object.scale as f32,
@@ -107,11 +108,11 @@ impl Planting {
 
     pub fn grow(self) -> Result<Forest> {
         ensure!(
-            self.plants.len() <= MAX_PLANTS,
-            "there are {} trees, past the limit of {MAX_PLANTS}; plant fewer",
+            self.plants.len() <= MAX_OBJECTS,
+            "there are {} trees, past the limit of {MAX_OBJECTS}; plant fewer",
             self.plants.len()
         );
-        let grow = |(recipe, name): &(Recipe, String)| recipe.grow().map(Kind::new).with_context(|| name.clone());
+        let grow = |(recipe, name): &(Recipe, String)| recipe.grow().map(TreeKind::new).with_context(|| name.clone());
         Ok(Forest::new(self.recipes.par_iter().map(grow).collect::<Result<_>>()?, self.plants))
     }
 }

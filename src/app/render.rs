@@ -10,6 +10,7 @@ use super::scene::Scene;
 use super::{gpu, progress_bar};
 use crate::formats;
 use crate::gpu::Instance;
+use crate::render::Renderer;
 
 pub fn run(args: &RenderArgs) -> Result<()> {
     write(&Scene::load(&args.common)?, &args.common, args.strategy, &args.outputs)
@@ -31,15 +32,21 @@ pub fn write(scene: &Scene, args: &Common, strategy: StrategyArgs, outputs: &Out
         numbers.clone().try_for_each(|number| scene.check_output(&named(file, number)))?;
     }
 
-    gpu::validated(args, |log| {
-        let (device, mut renderer) = gpu::open(&Instance::new(None, log)?, None, &scene.world, args, strategy)?;
-        if outputs.stats.is_some() {
-            renderer.start_measuring();
-        }
+    let captured = args.capture_frame.unwrap_or(numbers.start);
+    ensure!(numbers.contains(&captured), "--capture-frame asks for pose {captured}, but only {numbers:?} are drawn");
+    args.capture.iter().try_for_each(|file| scene.check_output(file))?;
+
+    gpu::with_layers(args, |layers| {
+        let device = gpu::open(&Instance::new(None, layers)?, None, args)?;
+        let mut renderer = Renderer::new(&device, scene.world.clone(), gpu::strategy(strategy, args), args.quality())?;
+        renderer.measure(outputs.stats.is_some());
         let progress = progress_bar(numbers.len());
         for number in progress.wrap_iter(numbers) {
             let shot = scene.shot(number, size);
-            let (picture, report) = renderer.picture(&shot, size)?;
+            let (picture, report) = renderer.picture(&shot, size, |graph| {
+                args.capture.iter().filter(|_| number == captured).for_each(|file| graph.capture(file));
+                Ok(())
+            })?;
             formats::write_png(&named(&outputs.output, number), size.into(), &picture.rgba)?;
             if let Some(file) = &outputs.depth {
                 formats::write_float_tiff(&named(file, number), size.into(), &picture.distances_m())?;
@@ -56,6 +63,7 @@ pub fn write(scene: &Scene, args: &Common, strategy: StrategyArgs, outputs: &Out
             }
         }
         progress.finish_and_clear();
+        gpu::warn_if_short_of_memory(&renderer);
         Ok(())
     })
 }

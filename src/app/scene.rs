@@ -17,7 +17,7 @@ use crate::world::{Camera, Scale, Sun, World};
 
 const DEFAULT_SEED: u64 = 5;
 const DEFAULT_FOV_DEGREES: f64 = 50.0;
-const POSES_PER_SECOND: f64 = 60.0;
+pub const POSES_PER_SECOND: f64 = 60.0;
 
 /// An eye and its target.
 pub type Pose = (DVec3, DVec3);
@@ -30,7 +30,7 @@ pub struct Scene {
     pub options: SceneOptions,
     show: Show,
     /// The files that were read, which no output may replace.
-    sources: Vec<PathBuf>,
+    pub sources: Vec<PathBuf>,
 }
 
 impl Scene {
@@ -78,14 +78,19 @@ impl Scene {
         self.options.ground.unwrap_or_default()
     }
 
-    /// Fails now, and not after the work, if `output` cannot be written or would destroy an input.
     pub fn check_output(&self, output: &Path) -> Result<()> {
-        let (name, folder) = (output.display(), output.parent().filter(|folder| !folder.as_os_str().is_empty()));
-        ensure!(folder.is_none_or(Path::is_dir), "{name}: its folder does not exist; create it first");
-        let is_source = fs::canonicalize(output).is_ok_and(|output| self.sources.contains(&output));
-        ensure!(!is_source, "{name}: this is one of the inputs, and would be overwritten; choose another name");
-        Ok(())
+        check_output(output, &self.sources)
     }
+}
+
+/// Fails now, and not after the work, if `output` cannot be written or would destroy one of the `sources`.
+pub fn check_output(output: &Path, sources: &[PathBuf]) -> Result<()> {
+    let (name, folder) = (output.display(), output.parent().filter(|folder| !folder.as_os_str().is_empty()));
+    ensure!(folder.is_none_or(Path::is_dir), "{name}: its folder does not exist; create it first");
+    ensure!(!output.is_dir(), "{name}: this is a folder; give a file's name");
+    let is_source = fs::canonicalize(output).is_ok_and(|output| sources.contains(&output));
+    ensure!(!is_source, "{name}: this is one of the inputs, and would be overwritten; choose another name");
+    Ok(())
 }
 
 /// Also returns the tree files that went into it.

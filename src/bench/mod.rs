@@ -1,9 +1,12 @@
 //! Timed runs along a camera path, and their statistics.
 
+mod churn;
 mod path;
+mod presets;
+mod results;
 mod run;
-mod summary;
 
 pub use path::{DEFAULT_POSES, spread, tour};
-pub use run::Run;
-pub use summary::{Summary, table};
+pub use presets::Preset;
+pub use results::{Conditions, Results, Setting, Skipped, Summary, compare, trace};
+pub use run::{Run, Workload};

@@ -1,4 +1,4 @@
-//! Object tables: what stands where.
+//! ObjectRow tables: what stands where.
 
 use std::path::Path;
 
@@ -16,11 +16,11 @@ const SCALES: std::ops::RangeInclusive<f64> = 1e-3..=1e3;
 pub struct ObjectTable {
     /// Each name once, with the line on which it first stands.
     pub models: Vec<(String, u64)>,
-    pub objects: Vec<Object>,
+    pub objects: Vec<ObjectRow>,
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Object {
+pub struct ObjectRow {
     pub line: u64,
     pub model: usize,
     pub x: f64,
@@ -46,13 +46,13 @@ impl ObjectTable {
                 numbers.insert(name.to_owned(), models.len());
                 models.push((name.to_owned(), row.line()));
             }
-            objects.push(Object::of(&row, numbers[name])?);
+            objects.push(ObjectRow::of(&row, numbers[name])?);
         }
         Ok(Self { models, objects })
     }
 }
 
-impl Object {
+impl ObjectRow {
     fn of(row: &Row, model: usize) -> Result<Self> {
         let optional = |column| (!row.text(column).is_empty()).then(|| row.number(column)).transpose();
         let (x, y, z, scale) = (row.number(1)?, optional(2)?, row.number(3)?, optional(5)?.unwrap_or(1.0));
@@ -79,11 +79,11 @@ mod tests {
         assert_eq!(table.models, [("oak".to_owned(), 4), ("pine".to_owned(), 5)]);
         assert_eq!(
             table.objects[0],
-            Object { line: 4, model: 0, x: 1.0, y: None, z: 2.0, yaw_degrees: 270.0, scale: 1.5 }
+            ObjectRow { line: 4, model: 0, x: 1.0, y: None, z: 2.0, yaw_degrees: 270.0, scale: 1.5 }
         );
         assert_eq!(
             table.objects[1],
-            Object { line: 5, model: 1, x: 3.0, y: Some(4.5), z: 5.0, yaw_degrees: 0.0, scale: 1.0 }
+            ObjectRow { line: 5, model: 1, x: 3.0, y: Some(4.5), z: 5.0, yaw_degrees: 0.0, scale: 1.0 }
         );
     }
 

@@ -32,6 +32,11 @@ pub fn write_float_tiff(path: &Path, size: [u32; 2], values: &[f32]) -> Result<(
     write_file(path, &encode_float_tiff(size, values).with_context(|| cannot_write(path))?)
 }
 
+/// Names come from users and from files, and must not be able to drive the terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
+}
+
 fn encode_png(size: [u32; 2], rgba: &[u8]) -> Result<Vec<u8>> {
     let pixels = rgba.as_chunks::<4>().0;
     check_pixel_count(size, pixels.len())?;

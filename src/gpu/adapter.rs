@@ -3,11 +3,15 @@
 use std::ffi::CStr;
 
 use anyhow::{Context, Result, bail};
-use ash::{khr, vk};
+use ash::{ext, khr, vk};
 use serde::Serialize;
 
 use super::instance::INSTALL_A_DRIVER;
 use super::{Instance, Surface};
+
+const SPARSE: &str = "sparse images";
+const INDIRECT: &str = "indirect draw counts";
+const MEMORY_BUDGET: &str = "a memory budget";
 
 /// In order of preference.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -39,6 +43,9 @@ pub struct Adapter {
     pub(super) queue_family: u32,
     #[serde(skip)]
     pub(super) timestamp_bits: u32,
+    /// The family and index of the queue for sparse binds.
+    #[serde(skip)]
+    pub(super) bind_queue: (u32, u32),
 }
 
 #[derive(Default)]
@@ -50,10 +57,28 @@ pub(super) struct Features {
 
 impl Features {
     /// Just those that we use.
-    pub fn to_enable() -> Self {
+    pub fn to_enable(adapter: &Adapter) -> Self {
         let mut features = Self::default();
         features.required().into_iter().for_each(|(_, flag)| *flag = vk::TRUE);
+        for (name, flags) in features.optional() {
+            flags.into_iter().for_each(|flag| *flag = adapter.supports.contains(&name).into());
+        }
         features
+    }
+
+    fn optional(&mut self) -> [(&'static str, Vec<&mut vk::Bool32>); 2] {
+        let Self { core, v12, .. } = self;
+        [
+            (SPARSE, vec![&mut core.sparse_binding, &mut core.sparse_residency_image2_d]),
+            (
+                INDIRECT,
+                vec![
+                    &mut v12.draw_indirect_count,
+                    &mut core.multi_draw_indirect,
+                    &mut core.draw_indirect_first_instance,
+                ],
+            ),
+        ]
     }
 
     fn required(&mut self) -> [(&'static str, &mut vk::Bool32); 8] {
@@ -104,6 +129,22 @@ impl Adapter {
         Ok(best)
     }
 
+    pub fn has_sparse_images(&self) -> bool {
+        self.supports.contains(&SPARSE)
+    }
+
+    pub fn has_indirect_counts(&self) -> bool {
+        self.supports.contains(&INDIRECT)
+    }
+
+    pub(super) fn has_memory_budget(&self) -> bool {
+        self.supports.contains(&MEMORY_BUDGET)
+    }
+
+    pub fn is_software(&self) -> bool {
+        self.kind == Kind::Software
+    }
+
     /// Goes by features and not by the version number, which RenderDoc understates.
     fn probe(instance: &Instance, surface: Option<&Surface>, index: usize, raw: vk::PhysicalDevice) -> Self {
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
@@ -123,19 +164,22 @@ impl Adapter {
         let presents = |family: &u32| surface.is_none_or(|s| has(khr::swapchain::NAME) && s.is_served_by(raw, *family));
         let queue_family = (0..families.len() as u32).filter(draws).find(presents);
         let queue = if surface.is_some() { "a queue that can draw to this window" } else { "a graphics queue" };
-        let mut required = Vec::from(Features { core, v12, v13 }.required().map(|(name, flag)| (name, *flag != 0)));
+        let mut features = Features { core, v12, v13 };
+        let mut required = Vec::from(features.required().map(|(name, flag)| (name, *flag != 0)));
         required.extend([("push descriptors", has(khr::push_descriptor::NAME)), (queue, queue_family.is_some())]);
         let timestamp_bits = queue_family.map_or(0, |family| families[family as usize].timestamp_valid_bits);
-        let optional = [
+        let mut optional = vec![
             ("windows", has(khr::swapchain::NAME)),
             ("timestamps", timestamp_bits > 0),
-            ("sparse images", core.sparse_binding & core.sparse_residency_image2_d != 0),
+            (MEMORY_BUDGET, has(ext::memory_budget::NAME)),
         ];
+        optional.extend(features.optional().map(|(name, flags)| (name, flags.iter().all(|flag| **flag != 0))));
         Self {
             supports: optional.iter().filter(|(_, there)| *there).map(|(name, _)| *name).collect(),
             lacks: required.iter().filter(|(_, there)| !there).map(|(name, _)| *name).collect(),
             queue_family: queue_family.unwrap_or(0),
             timestamp_bits,
+            bind_queue: bind_queue(&families, queue_family.unwrap_or(0)),
             ..Self::identify(instance, index, raw)
         }
     }
@@ -172,9 +216,26 @@ impl Adapter {
     }
 }
 
+/// In another family if there is one for it, else a second queue of the family that draws, else the one that draws.
+fn bind_queue(families: &[vk::QueueFamilyProperties], drawing: u32) -> (u32, u32) {
+    let binds = (0..).zip(families).filter(|(_, family)| family.queue_flags.contains(vk::QueueFlags::SPARSE_BINDING));
+    let best = binds.min_by_key(|(index, _)| *index == drawing);
+    best.map_or((drawing, 0), |(index, family)| (index, u32::from(index == drawing && family.queue_count > 1)))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn binds_keep_off_the_drawing_queue_where_they_can() {
+        let family =
+            |queue_flags, queue_count| vk::QueueFamilyProperties { queue_flags, queue_count, ..Default::default() };
+        let (sparse, plain) = (vk::QueueFlags::SPARSE_BINDING, vk::QueueFlags::GRAPHICS);
+        assert_eq!(bind_queue(&[family(sparse, 16), family(plain, 1), family(sparse, 1)], 0), (2, 0));
+        assert_eq!(bind_queue(&[family(sparse, 2), family(plain, 1)], 0), (0, 1));
+        assert_eq!(bind_queue(&[family(plain, 4), family(sparse, 1)], 1), (1, 0));
+    }
 
     fn machine(order: &[usize]) -> Vec<Adapter> {
         let all = [

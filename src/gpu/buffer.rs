@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use ash::vk;
 
-use super::memory::{Memory, Tenant};
+use super::memory::{Memory, Request, Tenant};
 use super::owned::Owned;
 use super::{Device, History, Location};
 
@@ -14,6 +14,7 @@ pub struct Buffer {
     pub history: Mutex<History>,
     pub(super) handle: Owned<vk::Buffer>,
     memory: Mutex<Memory>,
+    _request: Request,
 }
 
 /// A range of a buffer, which it keeps alive.
@@ -33,12 +34,14 @@ impl Buffer {
         location: Location,
     ) -> Result<Arc<Self>> {
         assert!(size > 0, "{name} is empty");
+        let _timer = device.time_allocation();
         let info = vk::BufferCreateInfo::default().size(size).usage(usage);
         // SAFETY: the size is not zero.
         let created = unsafe { device.raw.create_buffer(&info, None) };
         let handle = Owned::new(device, name, created, ash::Device::destroy_buffer)?;
-        let memory = Memory::bind(device, name, Tenant::Buffer(handle.raw), location)?;
-        Ok(Arc::new(Self { size, history: Mutex::default(), handle, memory: Mutex::new(memory) }))
+        let request = Request::new(device, Tenant::Buffer(handle.raw));
+        let memory = Mutex::new(request.allocate(name, location)?);
+        Ok(Arc::new(Self { size, history: Mutex::default(), handle, memory, _request: request }))
     }
 
     pub fn whole(self: &Arc<Self>) -> BufferSlice {
@@ -47,6 +50,11 @@ impl Buffer {
 }
 
 impl BufferSlice {
+    pub fn part(&self, offset: u64, size: u64) -> Self {
+        assert!(offset + size <= self.size);
+        Self { buffer: self.buffer.clone(), offset: self.offset + offset, size }
+    }
+
     /// The bytes of a buffer that the CPU can see. They are coherent, so there is nothing to flush.
     pub fn with_bytes<T>(&self, action: impl FnOnce(&mut [u8]) -> T) -> T {
         let mut memory = self.buffer.memory.lock().unwrap();

@@ -1,16 +1,14 @@
-//! Command pools and recording. The frame graph is the only caller, and it answers for layouts and barriers.
+//! Recording. The frame graph is the only caller, and it answers for layouts and barriers.
 
 use std::ffi::CString;
 use std::iter;
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use ash::vk;
 use glam::{UVec2, UVec3};
 
-use super::owned::Owned;
-use super::{Access, Barrier, Buffer, BufferSlice, Device, Image, Pipeline, Sampler};
+use super::{Access, Barrier, Buffer, BufferSlice, Device, Image, Pipeline, Recorded, Sampler};
 use crate::math::Rect;
 
 /// What a shader finds in a slot.
@@ -52,50 +50,19 @@ impl Attachment {
     }
 }
 
-/// One thread's command buffer for one frame in flight. The pool is reset whole.
-pub struct CommandPool {
-    pool: Owned<vk::CommandPool>,
-    buffer: vk::CommandBuffer,
+/// Draws that the GPU lists and counts for itself.
+#[derive(Clone)]
+pub struct IndirectDraws {
+    /// `INDIRECT_COMMAND_BYTES` each, indexed or not.
+    pub commands: BufferSlice,
+    pub count: BufferSlice,
 }
 
-/// A command buffer that is ready to submit.
-pub struct Recorded(pub(super) vk::CommandBuffer);
-
-impl CommandPool {
-    pub fn new(device: &Arc<Device>, name: &str) -> Result<Self> {
-        let info = vk::CommandPoolCreateInfo::default()
-            .queue_family_index(device.adapter.queue_family)
-            .flags(vk::CommandPoolCreateFlags::TRANSIENT);
-        // SAFETY: this is the device's queue family.
-        let created = unsafe { device.raw.create_command_pool(&info, None) };
-        let pool = Owned::new(device, name, created, ash::Device::destroy_command_pool)?;
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw).command_buffer_count(1);
-        // SAFETY: no other thread has seen the pool.
-        let buffer =
-            unsafe { device.raw.allocate_command_buffers(&info) }.with_context(|| format!("cannot create {name}"))?[0];
-        device.name(buffer, name);
-        Ok(Self { pool, buffer })
-    }
-
-    /// Replaces the last recording, which the GPU must have finished.
-    pub fn record(&mut self, body: impl FnOnce(&mut Commands)) -> Result<Recorded> {
-        let (device, raw) = (&*self.pool.device, self.buffer);
-        let once = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-        // SAFETY: `&mut self` keeps other threads off the pool, and a frame's slot is waited for before it is reused.
-        unsafe {
-            device.raw.reset_command_pool(self.pool.raw, vk::CommandPoolResetFlags::empty())?;
-            device.raw.begin_command_buffer(raw, &once).context("cannot record a frame")?;
-        }
-        body(&mut Commands { device, raw });
-        // SAFETY: it was begun above, and every scope that `Commands` opens it also closes.
-        unsafe { device.raw.end_command_buffer(raw) }.context("cannot record a frame")?;
-        Ok(Recorded(raw))
-    }
-}
+pub const INDIRECT_COMMAND_BYTES: u64 = size_of::<vk::DrawIndexedIndirectCommand>() as u64;
 
 /// A command buffer being recorded. All methods rely on that state, and on dropped resources being only retired.
 pub struct Commands<'a> {
-    device: &'a Device,
+    pub(super) device: &'a Device,
     pub(super) raw: vk::CommandBuffer,
 }
 
@@ -116,7 +83,14 @@ impl Commands<'_> {
         images: impl Iterator<Item = (&'r Image, Barrier)>,
         buffers: impl Iterator<Item = (&'r Buffer, Barrier)>,
     ) {
-        let images = Vec::from_iter(images.map(|(image, barrier)| image_barrier(image, barrier)));
+        // An image's own barrier does not cover what was written to its bytes through another image.
+        let mut aliased = Vec::new();
+        let images = Vec::from_iter(images.map(|(image, barrier @ Barrier { from, to })| {
+            let source = vk::MemoryBarrier2::default().src_stage_mask(from.stages).src_access_mask(from.mask);
+            let takes_over = from.layout == vk::ImageLayout::UNDEFINED && image.is_aliased();
+            aliased.extend(takes_over.then_some(source.dst_stage_mask(to.stages).dst_access_mask(to.mask)));
+            image_barrier(image, barrier)
+        }));
         let buffers = Vec::from_iter(buffers.map(|(buffer, Barrier { from, to })| {
             vk::BufferMemoryBarrier2::default()
                 .src_stage_mask(from.stages)
@@ -127,9 +101,8 @@ impl Commands<'_> {
                 .size(vk::WHOLE_SIZE)
         }));
         if !images.is_empty() || !buffers.is_empty() {
-            self.pipeline_barrier(
-                &vk::DependencyInfo::default().image_memory_barriers(&images).buffer_memory_barriers(&buffers),
-            );
+            let info = vk::DependencyInfo::default().image_memory_barriers(&images).buffer_memory_barriers(&buffers);
+            self.pipeline_barrier(&info.memory_barriers(&aliased));
         }
     }
 
@@ -145,12 +118,13 @@ impl Commands<'_> {
         unsafe { self.device.raw.cmd_pipeline_barrier2(self.raw, info) };
     }
 
-    /// Runs `body` with these attachments, which are of one size, and tells it their area.
+    /// Runs `body` with these attachments, which are of one size. `in_parts`, it may only `execute`.
     pub fn rendering(
         &mut self,
         colour: Option<&Attachment>,
         depth: Option<&Attachment>,
-        body: impl FnOnce(&mut Self, Rect),
+        in_parts: bool,
+        body: impl FnOnce(&mut Self),
     ) {
         let describe = |attachment: &Attachment, layout| {
             vk::RenderingAttachmentInfo::default()
@@ -167,11 +141,12 @@ impl Commands<'_> {
         let colour = colour.map(|colour| describe(colour, vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL));
         let depth = depth.map(|depth| describe(depth, vk::ImageLayout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL));
         let info = vk::RenderingInfo::default().render_area(to_vulkan(Rect::of_size(size))).layer_count(1);
+        let info = if in_parts { info.flags(vk::RenderingFlags::CONTENTS_SECONDARY_COMMAND_BUFFERS) } else { info };
         let info = info.color_attachments(colour.as_slice());
         let info = depth.as_ref().map_or(info, |depth| info.depth_attachment(depth));
         // SAFETY: the graph has put the attachments in these layouts.
         unsafe { self.device.raw.cmd_begin_rendering(self.raw, &info) };
-        body(self, Rect::of_size(size));
+        body(self);
         // SAFETY: it ends the rendering begun above.
         unsafe { self.device.raw.cmd_end_rendering(self.raw) };
     }
@@ -232,13 +207,11 @@ impl Commands<'_> {
     /// With `indices`, which are u32, the draws' elements are indices; without, vertices.
     pub fn draw(&mut self, indices: Option<&BufferSlice>, draws: &[Draw]) {
         let (device, raw) = (&self.device.raw, self.raw);
-        // SAFETY: called inside a rendering, after `bind` and `set_area`.
-        unsafe {
-            if let Some(BufferSlice { buffer, offset, .. }) = indices {
-                device.cmd_bind_index_buffer(raw, buffer.handle.raw, *offset, vk::IndexType::UINT32);
-            }
-            for Draw { elements, instances, vertex_offset } in draws {
-                let (count, copies) = (elements.len() as u32, instances.len() as u32);
+        self.bind_indices(indices);
+        for Draw { elements, instances, vertex_offset } in draws {
+            let (count, copies) = (elements.len() as u32, instances.len() as u32);
+            // SAFETY: called inside a rendering, after `bind` and `set_area`.
+            unsafe {
                 match indices {
                     Some(_) => {
                         device.cmd_draw_indexed(raw, count, copies, elements.start, *vertex_offset, instances.start)
@@ -247,6 +220,35 @@ impl Commands<'_> {
                 }
             }
         }
+    }
+
+    pub fn draw_indirect(&mut self, indices: Option<&BufferSlice>, IndirectDraws { commands, count }: &IndirectDraws) {
+        self.bind_indices(indices);
+        let draw = match indices {
+            Some(_) => ash::Device::cmd_draw_indexed_indirect_count,
+            None => ash::Device::cmd_draw_indirect_count,
+        };
+        let (most, stride) = ((commands.size / INDIRECT_COMMAND_BYTES) as u32, INDIRECT_COMMAND_BYTES as u32);
+        let (list, counter) = (commands.buffer.handle.raw, count.buffer.handle.raw);
+        // SAFETY: as in `draw`. The device reads no more commands than the slice holds.
+        unsafe { draw(&self.device.raw, self.raw, list, commands.offset, counter, count.offset, most, stride) };
+    }
+
+    fn bind_indices(&self, indices: Option<&BufferSlice>) {
+        let Some(BufferSlice { buffer, offset, .. }) = indices else { return };
+        // SAFETY: the buffer is recording.
+        unsafe { self.device.raw.cmd_bind_index_buffer(self.raw, buffer.handle.raw, *offset, vk::IndexType::UINT32) };
+    }
+
+    /// Fills a rendering that was begun `in_parts`.
+    pub fn execute(&mut self, parts: impl Iterator<Item = Recorded>) {
+        // SAFETY: the parts were recorded for this rendering's formats.
+        unsafe { self.device.raw.cmd_execute_commands(self.raw, &Vec::from_iter(parts.map(|part| part.0))) };
+    }
+
+    pub fn zero_buffer(&mut self, target: &BufferSlice) {
+        // SAFETY: called outside a rendering, on whole words of the buffer.
+        unsafe { self.device.raw.cmd_fill_buffer(self.raw, target.buffer.handle.raw, target.offset, target.size, 0) };
     }
 
     pub fn copy_buffer(&mut self, source: &BufferSlice, target: &BufferSlice) {

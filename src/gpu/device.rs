@@ -1,17 +1,20 @@
-//! The logical device, its one queue, and the timeline that orders everything submitted to it.
+//! The logical device, its queues, and the timeline that orders everything submitted to it.
 
 use std::collections::VecDeque;
 use std::ffi::CString;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Instant;
 
 use anyhow::{Context, Result};
 use ash::{ext, khr, vk};
+use rustc_hash::FxHashMap;
 
 use super::adapter::Features;
-use super::memory::Heap;
+use super::memory::{Binder, Heap};
 use super::pipeline_cache::PipelineCache;
-use super::{Acquired, Adapter, Instance, MemoryStrategy, MemoryUsage, Recorded, Surface};
+use super::{Acquired, Adapter, Instance, MemoryBlock, MemoryLimits, MemoryStrategy, MemoryUsage, Recorded, Surface};
 
 type Destructor = Box<dyn FnOnce(&Device) + Send>;
 
@@ -19,13 +22,19 @@ pub struct Device {
     pub(super) raw: ash::Device,
     pub(super) push_descriptor: khr::push_descriptor::Device,
     pub(super) debug_utils: Option<ext::debug_utils::Device>,
+    /// The one that draws. Its lock stands for the binder's queue too, which may be the same.
     pub(super) queue: Mutex<vk::Queue>,
-    pub(super) heap: Heap,
+    heap: Mutex<Heap>,
+    pub(super) binder: Mutex<Binder>,
+    allocation_times: Mutex<Vec<Range<Instant>>>,
     pub(super) pipeline_cache: PipelineCache,
+    /// SPIR-V by file name, for later pipelines to use in place of what is built in.
+    pub replaced_shaders: Mutex<FxHashMap<String, Vec<u32>>>,
     pub(super) limits: vk::PhysicalDeviceLimits,
-    /// Submission n signals n. The CPU is the only waiter.
-    timeline: vk::Semaphore,
+    /// Submission n signals n. The CPU waits for it, and sparse binds do.
+    pub(super) timeline: vk::Semaphore,
     submitted: AtomicU64,
+    finished: AtomicU64,
     retired: Mutex<VecDeque<(u64, Destructor)>>,
     pub(super) adapter: Adapter,
     pub(super) instance: Arc<Instance>,
@@ -33,18 +42,18 @@ pub struct Device {
 
 impl Device {
     /// Opens the best device, or the one that `wanted` names. With a `surface`, it can present there.
-    pub fn new(
-        instance: &Arc<Instance>,
-        surface: Option<&Surface>,
-        wanted: Option<&str>,
-        memory: MemoryStrategy,
-    ) -> Result<Arc<Self>> {
+    pub fn new(instance: &Arc<Instance>, surface: Option<&Surface>, wanted: Option<&str>) -> Result<Arc<Self>> {
         let adapter = Adapter::choose(&Adapter::list(instance, surface)?, wanted)?.clone();
-        let queues =
-            [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
+        let ((bind_family, bind_index), priorities) = (adapter.bind_queue, [1.0; 2]);
+        let of = |family, count| {
+            vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&priorities[..count])
+        };
+        let mut queues = vec![of(adapter.queue_family, 1 + bind_index as usize)];
+        queues.extend((bind_family != adapter.queue_family).then(|| of(bind_family, 1)));
         let mut extensions = vec![khr::push_descriptor::NAME.as_ptr()];
         extensions.extend(surface.map(|_| khr::swapchain::NAME.as_ptr()));
-        let Features { core, mut v12, mut v13 } = Features::to_enable();
+        extensions.extend(adapter.has_memory_budget().then_some(ext::memory_budget::NAME.as_ptr()));
+        let Features { core, mut v12, mut v13 } = Features::to_enable(&adapter);
         let info = vk::DeviceCreateInfo::default()
             .queue_create_infos(&queues)
             .enabled_extension_names(&extensions)
@@ -54,31 +63,42 @@ impl Device {
         let mut as_timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         let timeline_info = vk::SemaphoreCreateInfo::default().push_next(&mut as_timeline);
         let failed = || format!("cannot open {}", adapter.name);
-        // SAFETY: `choose` returns only an adapter with this queue family and these features and extensions.
-        let (raw, queue, timeline, properties) = unsafe {
+        // SAFETY: `choose` returns only an adapter with these queues, features and extensions.
+        let (raw, [queue, bind_queue], [timeline, bind_timeline], properties) = unsafe {
             let raw = instance.raw.create_device(adapter.raw, &info, None).with_context(failed)?;
-            let queue = raw.get_device_queue(adapter.queue_family, 0);
-            let timeline = raw.create_semaphore(&timeline_info, None).with_context(failed)?;
-            (raw, queue, timeline, instance.raw.get_physical_device_properties(adapter.raw))
+            let queues = [raw.get_device_queue(adapter.queue_family, 0), raw.get_device_queue(bind_family, bind_index)];
+            let timeline = || raw.create_semaphore(&timeline_info, None).with_context(failed);
+            let timelines = [timeline()?, timeline()?];
+            (raw, queues, timelines, instance.raw.get_physical_device_properties(adapter.raw))
         };
         let device = Self {
             push_descriptor: khr::push_descriptor::Device::new(&instance.raw, &raw),
             debug_utils: instance.has_debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),
             queue: Mutex::new(queue),
-            heap: Heap::new(&instance.raw, &raw, adapter.raw, memory).with_context(failed)?,
+            heap: Mutex::default(),
+            binder: Mutex::new(Binder::new(bind_queue, bind_timeline)),
+            allocation_times: Mutex::default(),
             pipeline_cache: PipelineCache::load(&raw, &properties).with_context(failed)?,
+            replaced_shaders: Mutex::default(),
             limits: properties.limits,
             timeline,
             submitted: AtomicU64::new(0),
+            finished: AtomicU64::new(0),
             retired: Mutex::default(),
             instance: instance.clone(),
             adapter,
             raw,
         };
+        device.name(bind_queue, "sparse bind queue");
         device.name(queue, "graphics queue");
         device.name(timeline, "timeline");
+        device.name(bind_timeline, "sparse bind timeline");
         device.name(device.pipeline_cache.raw, "pipeline cache");
         Ok(Arc::new(device))
+    }
+
+    pub fn instance(&self) -> &Instance {
+        &self.instance
     }
 
     pub fn adapter(&self) -> &Adapter {
@@ -89,21 +109,59 @@ impl Device {
         &self.limits
     }
 
-    pub fn memory_usage(&self) -> MemoryUsage {
-        self.heap.usage()
+    pub(super) fn heap(&self) -> MutexGuard<'_, Heap> {
+        self.heap.lock().unwrap()
     }
 
-    /// Queues `recorded` in order, and returns the timeline value that marks its end. With a `window` image, colour
-    /// output waits until the image is acquired, and its presentation waits for this submission.
-    pub fn submit(&self, recorded: &[Recorded], window: Option<&Acquired>) -> Result<u64> {
-        let queue = self.queue.lock().unwrap();
-        let value = self.submitted.load(Ordering::Acquire) + 1;
+    /// For the resources that are made from now on. It waits for the GPU, to be rid of those that were dropped.
+    pub fn use_memory(&self, strategy: MemoryStrategy) {
+        self.drain();
+        let mut heap = self.heap();
+        heap.strategy = strategy;
+        heap.start_afresh();
+    }
+
+    pub fn limit_memory(&self, limits: MemoryLimits) {
+        self.heap().limits = limits;
+    }
+
+    pub fn memory_usage(&self) -> MemoryUsage {
+        self.heap().usage
+    }
+
+    /// The most of each figure at any one time.
+    pub fn peak_memory_usage(&self) -> MemoryUsage {
+        self.heap().peak
+    }
+
+    pub fn memory_map(&self) -> Vec<MemoryBlock> {
+        self.heap().map()
+    }
+
+    /// Until it is dropped, time counts as spent on making or freeing resources.
+    pub(super) fn time_allocation(&self) -> AllocationTimer<'_> {
+        AllocationTimer(self, Instant::now())
+    }
+
+    /// When resources were being made or freed, since the last call.
+    pub fn take_allocation_times(&self) -> Vec<Range<Instant>> {
+        std::mem::take(&mut self.allocation_times.lock().unwrap())
+    }
+
+    /// Queues `recorded` behind the sparse binds so far, and returns the timeline value that marks its end. With a
+    /// `window` image, colour output waits until the image is acquired, and its presentation waits for this submission.
+    pub fn submit(&self, recorded: Recorded, window: Option<&Acquired>) -> Result<u64> {
+        let (queue, bound) = (self.queue.lock().unwrap(), std::mem::take(&mut self.binder.lock().unwrap().bound));
+        let (value, all) = (self.submitted() + 1, vk::PipelineStageFlags2::ALL_COMMANDS);
         let at = |semaphore, stages| vk::SemaphoreSubmitInfo::default().semaphore(semaphore).stage_mask(stages);
-        let waits = Vec::from_iter(window.map(|image| at(image.acquired, Acquired::FIRST_STAGE)));
-        let mut signals = vec![at(self.timeline, vk::PipelineStageFlags2::ALL_COMMANDS).value(value)];
-        signals.extend(window.map(|image| at(image.rendered, vk::PipelineStageFlags2::ALL_COMMANDS)));
-        let buffers =
-            Vec::from_iter(recorded.iter().map(|r| vk::CommandBufferSubmitInfo::default().command_buffer(r.0)));
+        let mut waits = Vec::from_iter(window.map(|image| at(image.acquired, Acquired::FIRST_STAGE)));
+        waits.extend(bound.iter().map(|&semaphore| at(semaphore, all)));
+        // SAFETY: once this submission has finished, so have its waits.
+        let destroy = |device: &Self, semaphore| unsafe { device.raw.destroy_semaphore(semaphore, None) };
+        bound.into_iter().for_each(|semaphore| self.retire(move |device| destroy(device, semaphore)));
+        let mut signals = vec![at(self.timeline, all).value(value)];
+        signals.extend(window.map(|image| at(image.rendered, all)));
+        let buffers = [vk::CommandBufferSubmitInfo::default().command_buffer(recorded.0)];
         let info = vk::SubmitInfo2::default()
             .wait_semaphore_infos(&waits)
             .command_buffer_infos(&buffers)
@@ -114,32 +172,50 @@ impl Device {
         Ok(value)
     }
 
-    /// Blocks until the submission that returned `value` has finished, then frees what was waiting for it.
+    pub(super) fn submitted(&self) -> u64 {
+        self.submitted.load(Ordering::Acquire)
+    }
+
+    /// The last submission that has been waited for.
+    pub(super) fn finished(&self) -> u64 {
+        self.finished.load(Ordering::Acquire)
+    }
+
+    /// Blocks until the submission that returned `value` has finished.
     pub fn wait(&self, value: u64) -> Result<()> {
         let (semaphores, values) = ([self.timeline], [value]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the timeline lives as long as the device.
         unsafe { self.raw.wait_semaphores(&info, u64::MAX) }.context("the GPU did not finish a frame")?;
-        self.destroy_retired(value);
+        self.finished.fetch_max(value, Ordering::AcqRel);
         Ok(())
     }
 
     /// Runs `destructor` once the next submission has finished: it may be being recorded now, with the object in it.
     pub(super) fn retire(&self, destructor: impl FnOnce(&Self) + Send + 'static) {
-        let after = self.submitted.load(Ordering::Acquire) + 1;
-        self.retired.lock().unwrap().push_back((after, Box::new(destructor)));
+        self.retired.lock().unwrap().push_back((self.submitted() + 1, Box::new(destructor)));
     }
 
-    /// For what the timeline does not cover: presentation, and shutting down. Never part of a frame.
-    pub(super) fn wait_idle(&self) {
-        let _queue = self.queue.lock().unwrap();
-        // SAFETY: we hold the only queue's lock. A failure means a lost device, which is as good as idle.
+    /// Destroys what was waiting for the submissions that have been waited for.
+    pub fn collect(&self) {
+        self.destroy_retired(self.finished());
+    }
+
+    /// Waits for idle queues and destroys all that was dropped. It is for between frames, and never part of one.
+    pub fn drain(&self) {
+        // A failure of either call means a lost device, which is as good as idle.
+        let _ = self.bind_pages();
+        let queues = self.queue.lock().unwrap();
+        // SAFETY: we hold the queues' lock.
         let _ = unsafe { self.raw.device_wait_idle() };
+        drop(queues);
+        self.destroy_retired(u64::MAX);
     }
 
-    pub(super) fn destroy_retired(&self, finished: u64) {
-        let mut retired = self.retired.lock().unwrap();
+    fn destroy_retired(&self, finished: u64) {
+        let (mut retired, mut timer) = (self.retired.lock().unwrap(), None);
         while let Some((_, destructor)) = retired.pop_front_if(|(after, _)| *after <= finished) {
+            timer.get_or_insert_with(|| self.time_allocation());
             destructor(self);
         }
     }
@@ -155,14 +231,27 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        self.wait_idle();
-        self.destroy_retired(u64::MAX);
-        self.heap.release();
+        self.drain();
+        *self.heap() = Heap::default();
         // SAFETY: the device is idle, and its objects each held an `Arc` of it, so they are all gone.
         unsafe {
             self.pipeline_cache.save_and_destroy(&self.raw);
             self.raw.destroy_semaphore(self.timeline, None);
+            let binder = self.binder.get_mut().unwrap();
+            binder
+                .bound
+                .iter()
+                .chain([&binder.timeline])
+                .for_each(|&semaphore| self.raw.destroy_semaphore(semaphore, None));
             self.raw.destroy_device(None);
         }
+    }
+}
+
+pub(super) struct AllocationTimer<'a>(&'a Device, Instant);
+
+impl Drop for AllocationTimer<'_> {
+    fn drop(&mut self) {
+        self.0.allocation_times.lock().unwrap().push(self.1..Instant::now());
     }
 }

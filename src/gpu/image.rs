@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use ash::vk;
 use glam::UVec2;
 
-use super::memory::{Memory, Tenant};
+use super::memory::{Memory, Request, Reservation, Tenant};
 use super::owned::Owned;
-use super::{Device, History, Location};
+use super::{Device, History, Location, MemoryStrategy};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ImageDesc {
@@ -44,7 +44,8 @@ impl ImageDesc {
 
 pub struct Image {
     pub desc: ImageDesc,
-    pub history: Mutex<History>,
+    /// Images that share memory share their history, so that each waits for the other.
+    pub history: Arc<Mutex<History>>,
     pub(super) whole_view: Owned<vk::ImageView>,
     /// For storage, where there is more than one mip.
     mip_views: Vec<Owned<vk::ImageView>>,
@@ -52,41 +53,98 @@ pub struct Image {
     layer_views: Vec<Owned<vk::ImageView>>,
     pub(super) raw: vk::Image,
     /// A swapchain owns its own images.
-    _owned: Option<(Owned<vk::Image>, Memory)>,
+    _owned: Option<(Owned<vk::Image>, Request)>,
+    backing: Backing,
+}
+
+enum Backing {
+    Window,
+    Whole(Arc<Mutex<Memory>>),
+    Sparse(Mutex<Reservation>),
 }
 
 impl Image {
     pub fn new(device: &Arc<Device>, name: &str, desc: ImageDesc) -> Result<Arc<Self>> {
-        let (UVec2 { x: width, y: height }, most) = (desc.size, device.limits.max_image_dimension2_d);
-        ensure!(width.max(height) <= most, "{name} would be {width}x{height}, past this device's {most} pixels a side");
-        assert!(width > 0 && height > 0 && desc.all().layer_count <= device.limits.max_image_array_layers);
-        let info = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
-            .format(desc.format)
-            .extent(vk::Extent3D { width, height, depth: 1 })
-            .mip_levels(desc.mips)
-            .array_layers(desc.all().layer_count)
-            .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(desc.usage);
-        // SAFETY: the size is within the device's limits.
-        let created = unsafe { device.raw.create_image(&info, None) };
-        let handle = Owned::new(device, name, created, ash::Device::destroy_image)?;
-        let memory = Memory::bind(device, name, Tenant::Image(handle.raw), Location::GpuOnly)?;
-        Self::with_views(device, name, desc, handle.raw, Some((handle, memory)))
+        Self::over(device, name, desc, [])
     }
 
-    pub(super) fn with_views(
+    /// In the memory of one of the `idle` images, if the strategy allows it and one is large enough. Each use of
+    /// either then spoils the other.
+    pub fn over<'a>(
         device: &Arc<Device>,
         name: &str,
         desc: ImageDesc,
-        raw: vk::Image,
-        owned: Option<(Owned<vk::Image>, Memory)>,
+        idle: impl IntoIterator<Item = &'a Self>,
     ) -> Result<Arc<Self>> {
+        let _timer = device.time_allocation();
+        let (handle, request) = create(device, name, desc, vk::ImageCreateFlags::empty())?;
+        for other in idle {
+            if let Backing::Whole(memory) = &other.backing
+                && request.share(name, &mut memory.lock().unwrap())?
+            {
+                let image = Self::with_views(device, name, desc, handle.raw)?;
+                let (history, backing) = (other.history.clone(), Backing::Whole(memory.clone()));
+                return Ok(Arc::new(Self { history, backing, _owned: Some((handle, request)), ..image }));
+            }
+        }
+        let backing = Backing::Whole(Arc::new(Mutex::new(request.allocate(name, Location::GpuOnly)?)));
+        let image = Self::with_views(device, name, desc, handle.raw)?;
+        Ok(Arc::new(Self { backing, _owned: Some((handle, request)), ..image }))
+    }
+
+    /// An array of which only the layers that `use_layers` has announced may be used.
+    pub fn growing(device: &Arc<Device>, name: &'static str, desc: ImageDesc) -> Result<Arc<Self>> {
+        if device.heap().strategy != MemoryStrategy::Reserved {
+            return Self::new(device, name, desc);
+        }
+        let _timer = device.time_allocation();
+        let (kind, samples, tiling) = (vk::ImageType::TYPE_2D, vk::SampleCountFlags::TYPE_1, vk::ImageTiling::OPTIMAL);
+        // SAFETY: a plain query.
+        let layouts = unsafe {
+            let (instance, adapter) = (&device.instance.raw, device.adapter.raw);
+            instance.get_physical_device_sparse_image_format_properties(
+                adapter,
+                desc.format,
+                kind,
+                samples,
+                desc.usage,
+                tiling,
+            )
+        };
+        ensure!(
+            !layouts.is_empty(),
+            "this device has no sparse {:?} images for {name}; use --memory placed",
+            desc.format
+        );
+        let flags = vk::ImageCreateFlags::SPARSE_BINDING | vk::ImageCreateFlags::SPARSE_RESIDENCY;
+        let (handle, request) = create(device, name, desc, flags)?;
+        let backing = Backing::Sparse(Mutex::new(Reservation::new(name, handle.raw, desc, &request)?));
+        let image = Self::with_views(device, name, desc, handle.raw)?;
+        Ok(Arc::new(Self { backing, _owned: Some((handle, request)), ..image }))
+    }
+
+    /// From the next submission on, just the first `count` layers are used, and the others lose their contents.
+    /// Memory is given back over the calls that follow, so make one each frame.
+    pub fn use_layers(&self, count: usize) -> Result<()> {
+        let Backing::Sparse(reservation) = &self.backing else { return Ok(()) };
+        let _timer = self.whole_view.device.time_allocation();
+        reservation.lock().unwrap().set_layers(count)
+    }
+
+    pub fn shares_memory_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.history, &other.history)
+    }
+
+    pub(super) fn is_aliased(&self) -> bool {
+        Arc::strong_count(&self.history) > 1
+    }
+
+    pub(super) fn with_views(device: &Arc<Device>, name: &str, desc: ImageDesc, raw: vk::Image) -> Result<Self> {
         use vk::ImageUsageFlags as Usage;
         let view = |name: &str, is_array: bool, range: vk::ImageSubresourceRange| {
             let kind = if is_array { vk::ImageViewType::TYPE_2D_ARRAY } else { vk::ImageViewType::TYPE_2D };
             let info = vk::ImageViewCreateInfo::default().image(raw).view_type(kind).format(desc.format);
-            // SAFETY: the image has memory bound, and the range lies within it.
+            // SAFETY: the image is sparse or has memory bound, and the range lies within it.
             let created = unsafe { device.raw.create_image_view(&info.subresource_range(range), None) };
             Owned::new(device, name, created, ash::Device::destroy_image_view)
         };
@@ -98,15 +156,16 @@ impl Image {
         let layer_view = |layer| {
             view(&format!("{name}, layer {layer}"), false, all.level_count(1).base_array_layer(layer).layer_count(1))
         };
-        Ok(Arc::new(Self {
+        Ok(Self {
             desc,
-            history: Mutex::default(),
+            history: Arc::default(),
             whole_view: view(name, is_array, all)?,
             mip_views: (0..mips).map(mip_view).collect::<Result<_>>()?,
             layer_views: (0..layers).map(layer_view).collect::<Result<_>>()?,
             raw,
-            _owned: owned,
-        }))
+            _owned: None,
+            backing: Backing::Window,
+        })
     }
 
     pub(super) fn mip_view(&self, mip: u32) -> vk::ImageView {
@@ -116,4 +175,29 @@ impl Image {
     pub(super) fn layer_view(&self, layer: u32) -> vk::ImageView {
         if self.desc.layers.is_none() { self.whole_view.raw } else { self.layer_views[layer as usize].raw }
     }
+}
+
+fn create(
+    device: &Arc<Device>,
+    name: &str,
+    desc: ImageDesc,
+    flags: vk::ImageCreateFlags,
+) -> Result<(Owned<vk::Image>, Request)> {
+    let (UVec2 { x: width, y: height }, most) = (desc.size, device.limits.max_image_dimension2_d);
+    ensure!(width.max(height) <= most, "{name} would be {width}x{height}, past this device's {most} pixels a side");
+    assert!(width > 0 && height > 0 && desc.all().layer_count <= device.limits.max_image_array_layers);
+    let info = vk::ImageCreateInfo::default()
+        .flags(flags)
+        .image_type(vk::ImageType::TYPE_2D)
+        .format(desc.format)
+        .extent(vk::Extent3D { width, height, depth: 1 })
+        .mip_levels(desc.mips)
+        .array_layers(desc.all().layer_count)
+        .samples(vk::SampleCountFlags::TYPE_1)
+        .usage(desc.usage);
+    // SAFETY: the size is within the device's limits.
+    let created = unsafe { device.raw.create_image(&info, None) };
+    let handle = Owned::new(device, name, created, ash::Device::destroy_image)?;
+    let request = Request::new(device, Tenant::Image(handle.raw));
+    Ok((handle, request))
 }

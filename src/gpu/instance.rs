@@ -5,10 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use ash::{ext, vk};
+use ash::{ext, khr, vk};
 use winit::raw_window_handle::RawDisplayHandle;
 
+use super::renderdoc::INSTALL_RENDERDOC;
+
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
+const RENDERDOC_LAYER: &CStr = c"VK_LAYER_RENDERDOC_Capture";
 pub(super) const INSTALL_A_DRIVER: &str =
     "install your GPU's Vulkan driver, or a software one (Debian and Ubuntu: libvulkan1 and mesa-vulkan-drivers)";
 
@@ -22,6 +25,13 @@ impl ValidationLog {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+pub struct Layers<'a> {
+    /// Core and synchronization validation, with their messages counted here.
+    pub validation: Option<&'a ValidationLog>,
+    pub renderdoc: bool,
+}
+
 pub struct Instance {
     pub(super) entry: ash::Entry,
     pub(super) raw: ash::Instance,
@@ -30,10 +40,9 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// With a `display` the instance can present there. With a `log`, core and synchronization validation are on.
-    pub fn new(display: Option<RawDisplayHandle>, log: Option<&ValidationLog>) -> Result<Arc<Self>> {
-        // SAFETY: the system's Vulkan loader is trusted, and `entry` keeps it loaded for as long as we call it.
-        let entry = unsafe { ash::Entry::load() }.map_err(|_| anyhow!("no Vulkan loader found; {INSTALL_A_DRIVER}"))?;
+    /// With a `display` the instance can present there.
+    pub fn new(display: Option<RawDisplayHandle>, Layers { validation: log, renderdoc }: Layers) -> Result<Arc<Self>> {
+        let entry = load()?;
         let has_debug_utils = offers(&entry, None, ext::debug_utils::NAME);
         let mut extensions = Vec::from_iter(has_debug_utils.then_some(ext::debug_utils::NAME.as_ptr()));
         if let Some(display) = display {
@@ -43,7 +52,8 @@ impl Instance {
         let application =
             vk::ApplicationInfo::default().application_name(c"timberline").api_version(vk::API_VERSION_1_3);
         let mut info = vk::InstanceCreateInfo::default().application_info(&application);
-        let layers = [VALIDATION_LAYER.as_ptr()];
+        let wanted = [(renderdoc, RENDERDOC_LAYER), (log.is_some(), VALIDATION_LAYER)];
+        let layers = Vec::from_iter(wanted.iter().filter(|(is_wanted, _)| *is_wanted).map(|(_, name)| name.as_ptr()));
         let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
         let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
         let settings = [report_missing_barriers_between_passes()];
@@ -56,15 +66,17 @@ impl Instance {
                 "validation needs the Khronos validation layer; install vulkan-validationlayers or the Vulkan SDK"
             );
             extensions.push(ext::validation_features::NAME.as_ptr());
-            info = info.enabled_layer_names(&layers).push_next(&mut features).push_next(listener);
+            info = info.push_next(&mut features).push_next(listener);
             // The layer reads its settings without the extension being enabled, which older loaders would refuse.
             if offers(&entry, Some(VALIDATION_LAYER), ext::layer_settings::NAME) {
                 info = info.push_next(&mut layer_settings);
             }
         }
         // SAFETY: every name is a static C string.
-        let raw = unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) }
-            .map_err(|error| explain_failed_start(error, display.is_some()))?;
+        let raw = unsafe {
+            entry.create_instance(&info.enabled_layer_names(&layers).enabled_extension_names(&extensions), None)
+        }
+        .map_err(|error| explain_failed_start(error, display.is_some()))?;
 
         let mut instance = Self { entry, raw, has_debug_utils, messenger: None };
         if let Some(log) = log {
@@ -75,6 +87,16 @@ impl Instance {
         }
         Ok(Arc::new(instance))
     }
+
+    /// To be asked before a window is opened. RenderDoc cannot, and hides the extension.
+    pub fn can_draw_to_wayland(layers: Layers) -> bool {
+        !layers.renderdoc && load().is_ok_and(|entry| offers(&entry, None, khr::wayland_surface::NAME))
+    }
+}
+
+fn load() -> Result<ash::Entry> {
+    // SAFETY: the system's Vulkan loader is trusted, and the entry keeps it loaded for as long as we call it.
+    unsafe { ash::Entry::load() }.map_err(|_| anyhow!("no Vulkan loader found; {INSTALL_A_DRIVER}"))
 }
 
 /// `log` must outlive the messenger.
@@ -117,6 +139,7 @@ fn report_missing_barriers_between_passes() -> vk::LayerSettingEXT<'static> {
 fn explain_failed_start(error: vk::Result, windowed: bool) -> anyhow::Error {
     match error {
         vk::Result::ERROR_INCOMPATIBLE_DRIVER => anyhow!("no Vulkan driver found; {INSTALL_A_DRIVER}"),
+        vk::Result::ERROR_LAYER_NOT_PRESENT => anyhow!(INSTALL_RENDERDOC),
         vk::Result::ERROR_EXTENSION_NOT_PRESENT if windowed => {
             anyhow!("no Vulkan driver can draw to this window system; {INSTALL_A_DRIVER}")
         }

@@ -40,7 +40,8 @@ pub enum Blend {
     #[default]
     Replace,
     Add,
-    Alpha,
+    /// Of a colour that is multiplied by its alpha already.
+    Over,
 }
 
 /// Vertices come from storage buffers or from their index. With tessellation stages, each vertex is a patch.
@@ -57,6 +58,7 @@ pub struct RasterDesc<'a> {
 }
 
 pub struct Pipeline {
+    pub name: String,
     /// Each slot once, with the stages that use it.
     pub slots: Vec<(Slot, vk::ShaderStageFlags)>,
     pub(super) bind_point: vk::PipelineBindPoint,
@@ -146,7 +148,7 @@ impl Pipeline {
         let stages = Vec::from_iter(shaders.iter().zip(&modules).map(stage));
         let created = create(&stages, layout.raw).map(|pipelines| pipelines[0]).map_err(|(_, error)| error);
         let handle = Owned::new(device, name, created, ash::Device::destroy_pipeline)?;
-        Ok(Arc::new(Self { slots, bind_point, handle, layout, _set_layout: set_layout }))
+        Ok(Arc::new(Self { name: name.to_owned(), slots, bind_point, handle, layout, _set_layout: set_layout }))
     }
 }
 
@@ -210,7 +212,8 @@ fn layouts(
 }
 
 fn module(device: &Arc<Device>, shader: &Shader) -> Result<Owned<vk::ShaderModule>> {
-    let words = ash::util::read_spv(&mut Cursor::new(shader.spirv))?;
+    let replaced = device.replaced_shaders.lock().unwrap().get(shader.name).cloned();
+    let words = replaced.map_or_else(|| ash::util::read_spv(&mut Cursor::new(shader.spirv)), Ok)?;
     // SAFETY: the code is shaderc's output.
     let created = unsafe { device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) };
     Owned::new(device, shader.name, created, ash::Device::destroy_shader_module)
@@ -221,7 +224,7 @@ fn blend_state(blend: Blend) -> vk::PipelineColorBlendAttachmentState {
     let (source, destination) = match blend {
         Blend::Replace => (Factor::ONE, Factor::ZERO),
         Blend::Add => (Factor::ONE, Factor::ONE),
-        Blend::Alpha => (Factor::SRC_ALPHA, Factor::ONE_MINUS_SRC_ALPHA),
+        Blend::Over => (Factor::ONE, Factor::ONE_MINUS_SRC_ALPHA),
     };
     vk::PipelineColorBlendAttachmentState::default()
         .blend_enable(blend != Blend::Replace)

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use ash::vk;
+use glam::U64Vec3;
 
 use super::owned::Owned;
 use super::{Buffer, Commands, Device, Location};
@@ -19,6 +20,9 @@ const TIMESTAMPS_BYTES: u64 = 8 * 2;
 
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub struct PassCounters {
+    /// By the GPU's clock, which starts anywhere.
+    #[serde(skip)]
+    pub gpu_start_ms: f64,
     /// Zero on a queue without timestamps.
     pub gpu_ms: f64,
     /// Triangles that reached clipping.
@@ -64,32 +68,44 @@ impl Queries {
         })
     }
 
-    /// Measures what `body` records as pass number `pass`.
-    pub fn measure(&self, commands: &mut Commands, pass: u32, body: impl FnOnce(&mut Commands)) {
-        assert!(pass < self.capacity);
-        let (device, raw) = (&self.statistics.device.raw, commands.raw);
-        // SAFETY: the queries exist and are reset first, and `Commands` is never handed out inside a rendering.
+    /// Begins a frame.
+    pub fn reset(&self, commands: &mut Commands) {
+        // SAFETY: the queries exist, and `Commands` is outside a rendering.
         unsafe {
-            device.cmd_reset_query_pool(raw, self.statistics.raw, pass, 1);
+            commands.device.raw.cmd_reset_query_pool(commands.raw, self.statistics.raw, 0, self.capacity);
             if let Some(timestamps) = &self.timestamps {
-                device.cmd_reset_query_pool(raw, timestamps.raw, 2 * pass, 2);
-                device.cmd_write_timestamp2(raw, vk::PipelineStageFlags2::ALL_COMMANDS, timestamps.raw, 2 * pass);
-            }
-            device.cmd_begin_query(raw, self.statistics.raw, pass, vk::QueryControlFlags::empty());
-        }
-        body(commands);
-        // SAFETY: the query was begun above, in the same command buffer.
-        unsafe {
-            device.cmd_end_query(raw, self.statistics.raw, pass);
-            if let Some(timestamps) = &self.timestamps {
-                device.cmd_write_timestamp2(raw, vk::PipelineStageFlags2::ALL_COMMANDS, timestamps.raw, 2 * pass + 1);
+                commands.device.raw.cmd_reset_query_pool(commands.raw, timestamps.raw, 0, 2 * self.capacity);
             }
         }
     }
 
-    /// Ends a frame in which passes `0..passes` were measured, by copying their results to where `read` finds them.
-    pub fn resolve(&self, commands: &mut Commands, passes: u32) {
-        assert!(passes <= self.capacity);
+    /// Times what `body` records as pass number `pass`.
+    pub fn time(&self, commands: &mut Commands, pass: u32, body: impl FnOnce(&mut Commands)) {
+        assert!(pass < self.capacity);
+        let stamp = |commands: &mut Commands, query| {
+            let (Some(pool), after) = (&self.timestamps, vk::PipelineStageFlags2::ALL_COMMANDS) else { return };
+            // SAFETY: the query exists, and was reset at the start of the frame.
+            unsafe { commands.device.raw.cmd_write_timestamp2(commands.raw, after, pool.raw, query) };
+        };
+        stamp(commands, 2 * pass);
+        body(commands);
+        stamp(commands, 2 * pass + 1);
+    }
+
+    /// Counts the work of `body`. Few devices can count across command buffers, so a pass may have several counts.
+    pub fn count(&self, commands: &mut Commands, number: u32, body: impl FnOnce(&mut Commands)) {
+        assert!(number < self.capacity);
+        let (device, raw) = (&self.statistics.device.raw, commands.raw);
+        // SAFETY: the query exists, and was reset at the start of the frame.
+        unsafe { device.cmd_begin_query(raw, self.statistics.raw, number, vk::QueryControlFlags::empty()) };
+        body(commands);
+        // SAFETY: it was begun above, in the same command buffer and the same rendering or none.
+        unsafe { device.cmd_end_query(raw, self.statistics.raw, number) };
+    }
+
+    /// Ends a frame with so many timed `passes` and `counts`, by copying their results to where `read` finds them.
+    pub fn resolve(&self, commands: &mut Commands, passes: u32, counts: u32) {
+        assert!(passes.max(counts) <= self.capacity);
         let (device, raw, results) = (&self.statistics.device.raw, commands.raw, self.results.handle.raw);
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         // SAFETY: these queries were all ended earlier in the frame, and the buffer holds `capacity` of each kind.
@@ -98,7 +114,7 @@ impl Queries {
                 raw,
                 self.statistics.raw,
                 0,
-                passes,
+                counts,
                 results,
                 0,
                 STATISTICS_BYTES,
@@ -112,8 +128,9 @@ impl Queries {
         commands.hand_to_host(&self.results);
     }
 
-    /// The results of a finished frame, and the milliseconds from the start of its first pass to the end of its last.
-    pub fn read(&self, passes: u32) -> (Vec<PassCounters>, f64) {
+    /// The results of a finished frame, given the number of counts in each pass; and the milliseconds from the start
+    /// of its first pass to the end of its last.
+    pub fn read(&self, counts: &[u32]) -> (Vec<PassCounters>, f64) {
         let device = &self.statistics.device;
         let valid = u64::MAX.checked_shr(64 - device.adapter.timestamp_bits).unwrap_or(0);
         let ms = |from: u64, to: u64| {
@@ -121,10 +138,11 @@ impl Queries {
         };
         self.results.whole().with_bytes(|bytes| {
             let (statistics, stamps) = bytes.split_at(self.capacity as usize * STATISTICS_BYTES as usize);
-            let statistics: &[[u64; 3]] = bytemuck::cast_slice(statistics);
-            let stamps: &[[u64; 2]] = &bytemuck::cast_slice(stamps)[..passes as usize];
-            let counters = stamps.iter().zip(statistics).map(|(&[start, end], &[triangles, fragments, patches])| {
-                PassCounters { gpu_ms: ms(start, end), triangles, fragments, patches }
+            let mut statistics = bytemuck::cast_slice::<_, [u64; 3]>(statistics).iter().copied().map(U64Vec3::from);
+            let stamps: &[[u64; 2]] = &bytemuck::cast_slice(stamps)[..counts.len()];
+            let counters = stamps.iter().zip(counts).map(|(&[start, end], &counts)| {
+                let [triangles, fragments, patches] = statistics.by_ref().take(counts as usize).sum::<U64Vec3>().into();
+                PassCounters { gpu_start_ms: ms(0, start), gpu_ms: ms(start, end), triangles, fragments, patches }
             });
             (counters.collect(), stamps.first().zip(stamps.last()).map_or(0.0, |(first, last)| ms(first[0], last[1])))
         })

@@ -191,18 +191,17 @@ impl Swapchain {
         for (index, raw) in unsafe { self.functions.get_swapchain_images(self.raw) }?.into_iter().enumerate() {
             let name = format!("window image {index}");
             self.device.name(raw, &name);
-            let image = Image::with_views(&self.device, &name, desc, raw, None)?;
+            let image = Arc::new(Image::with_views(&self.device, &name, desc, raw)?);
             self.images.push((image, semaphore(&self.device, &format!("{name} rendered"))?));
         }
         self.made_for = Some(window_size);
         Ok(true)
     }
 
-    /// Presentation is not on the timeline, so this is the one place outside shutdown that waits for an idle queue.
+    /// Presentation is not on the timeline, so this must wait for an idle queue.
     fn destroy(&mut self) {
-        self.device.wait_idle();
         self.images.clear();
-        self.device.destroy_retired(u64::MAX);
+        self.device.drain();
         // SAFETY: the queue is idle and the image views are gone. A null handle is ignored.
         unsafe { self.functions.destroy_swapchain(std::mem::take(&mut self.raw), None) };
     }

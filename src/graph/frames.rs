@@ -1,133 +1,165 @@
 //! Frames in flight: the CPU declares and records one while the GPU runs the ones before it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use serde::Serialize;
 
 use super::pass::{Pass, Work};
-use super::record::{RecordStrategy, Recorder};
-use super::{Graph, Staging};
-use crate::gpu::{Acquired, CommandPool, Device, Image, PassCounters, Queries};
+use super::record::{self, Crew, RecordStrategy};
+use super::{FrameReport, Graph, PassReport, Phase, Span, Staging, Transients};
+use crate::gpu::{Acquired, CommandPool, Device, Queries};
 
-#[derive(Clone, Debug, Serialize)]
-pub struct PassReport {
-    pub name: &'static str,
-    pub draws: usize,
-    #[serde(flatten)]
-    pub counters: PassCounters,
-}
-
-/// What one frame cost.
-#[derive(Clone, Debug)]
-pub struct FrameReport {
-    /// When the CPU saw that the GPU had finished it.
-    pub finished: Instant,
-    /// From the end of the wait for a free slot until the frame was submitted and cleared away.
-    pub cpu: Duration,
-    /// The part of `cpu` spent planning barriers and recording.
-    pub record: Duration,
-    pub gpu_ms: f64,
-    pub passes: Vec<PassReport>,
+/// A frame on the GPU.
+struct Running {
+    timeline_value: u64,
+    /// The CPU's half.
+    report: FrameReport,
+    /// How many counts of statistics each pass has.
+    counts: Vec<u32>,
 }
 
 #[derive(Default)]
 struct Slot {
-    /// One for each recording thread.
-    pools: Vec<CommandPool>,
+    /// By thread: the one that runs the frame, then the workers.
+    pools: Vec<Mutex<CommandPool>>,
     staging: Staging,
     queries: Option<Queries>,
-    /// The timeline value of the frame in this slot, and the CPU's half of its report.
-    running: Option<(u64, FrameReport)>,
+    running: Option<Running>,
 }
 
 pub struct Frames {
     device: Arc<Device>,
-    recorder: Recorder,
+    crew: Arc<Crew>,
     slots: Vec<Slot>,
     current: usize,
     began: Instant,
-    transients: Vec<(&'static str, Arc<Image>)>,
+    transients: Transients,
     /// Present while frames are measured.
     reports: Option<Vec<FrameReport>>,
 }
 
 impl Frames {
     pub fn new(device: &Arc<Device>, in_flight: usize, strategy: RecordStrategy, threads: usize) -> Result<Self> {
-        let recorder = Recorder::new(strategy, threads)?;
+        let crew = Arc::new(Crew::new(strategy, threads)?);
         let slot = |frame| {
-            let pool = |thread| CommandPool::new(device, &format!("frame {frame}, thread {thread}"));
-            Ok(Slot { pools: (0..recorder.threads()).map(pool).collect::<Result<_>>()?, ..Slot::default() })
+            let pool = |thread| CommandPool::new(device, format!("frame {frame}, thread {thread}")).map(Mutex::new);
+            Ok(Slot { pools: (0..=crew.workers()).map(pool).collect::<Result<_>>()?, ..Slot::default() })
         };
         let slots = (0..in_flight.max(1)).map(slot).collect::<Result<_>>()?;
         let (device, began) = (device.clone(), Instant::now());
-        Ok(Self { device, recorder, slots, current: 0, began, transients: Vec::new(), reports: None })
+        Ok(Self { device, crew, slots, current: 0, began, transients: Transients::default(), reports: None })
     }
 
-    /// From now on, every pass is timed and counted, and `finish` returns the reports.
-    pub fn start_measuring(&mut self) {
-        self.reports.get_or_insert_default();
+    /// While it is on, every pass is timed and counted, and the reports are kept until they are taken.
+    pub fn measure(&mut self, is_on: bool) {
+        self.reports = is_on.then(|| self.take_reports());
     }
 
-    /// Waits until the GPU has left the next frame's slot, and returns its number.
-    pub fn wait_for_slot(&mut self) -> Result<usize> {
-        self.retire(self.current)?;
-        Ok(self.current)
+    /// Those of the frames that have been waited for since the last call, oldest first.
+    pub fn take_reports(&mut self) -> Vec<FrameReport> {
+        self.reports.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Waits until the GPU has left the next frame's slot, and then for whatever `also` waits for, given its number.
+    pub fn wait_for_slot<T>(&mut self, also: impl FnOnce(usize) -> Result<T>) -> Result<T> {
+        self.crew.clone().stopwatch.time(Phase::Wait, 0, || self.retire(self.current).and_then(|()| also(self.current)))
     }
 
     pub fn begin(&mut self) -> Result<Graph> {
-        self.wait_for_slot()?;
+        self.wait_for_slot(Ok)?;
         self.began = Instant::now();
+        self.device.collect();
         let mut staging = std::mem::take(&mut self.slots[self.current].staging);
         staging.reset();
-        let spare = std::mem::take(&mut self.transients);
-        Ok(Graph { device: self.device.clone(), passes: Vec::new(), staging, spare, transients: Vec::new() })
+        let (device, crew, transients) = (self.device.clone(), self.crew.clone(), std::mem::take(&mut self.transients));
+        Ok(Graph { device, crew, passes: Vec::new(), staging, transients, capture: None })
     }
 
     /// Plans, records and submits `graph`. A `window` image is left ready to present.
-    pub fn submit(&mut self, graph: Graph, window: Option<&Acquired>) -> Result<()> {
-        let Graph { mut passes, staging, spare, transients, .. } = graph;
-        // A frame that only streams tiles asks for no images, and should not cost the next one its own.
-        self.transients = if transients.is_empty() { spare } else { transients };
-        let slot = &mut self.slots[self.current];
-        slot.staging = staging;
+    pub fn submit(&mut self, mut graph: Graph, window: Option<&Acquired>) -> Result<()> {
+        if let Some(file) = graph.capture.take() {
+            return self.device.clone().instance().capture(&file, || self.submit(graph, window));
+        }
+        let Graph { mut passes, staging, mut transients, .. } = graph;
+        let (mut fresh, slot, stopwatch) =
+            (transients.end_frame(), &mut self.slots[self.current], &self.crew.stopwatch);
+        (self.transients, slot.staging) = (transients, staging);
         passes.extend(window.map(|window| Pass::new("present", Work::Present(window.image.clone()))));
-        let pass_count = passes.len() as u32;
-        if self.reports.is_some() && slot.queries.as_ref().is_none_or(|queries| queries.capacity < pass_count) {
-            slot.queries = Some(Queries::new(&self.device, pass_count.next_power_of_two().max(32))?);
+        let most_queries = (passes.len() + self.crew.workers()) as u32;
+        slot.queries.take_if(|queries| self.reports.is_none() || queries.capacity < most_queries);
+        if self.reports.is_some() && slot.queries.is_none() {
+            slot.queries = Some(Queries::new(&self.device, most_queries.next_power_of_two().max(64))?);
         }
 
-        let recording = Instant::now();
-        passes.iter_mut().for_each(Pass::plan);
-        let recorded = self.recorder.record(&mut slot.pools, &passes, slot.queries.as_ref())?;
-        let record = recording.elapsed();
-        let value = self.device.submit(&recorded, window)?;
+        if self.device.has_pages_to_bind() {
+            stopwatch.time(Phase::Bind, 0, || self.device.bind_pages())?;
+        }
+        let (recorded, counts) = stopwatch.time(Phase::Record, 0, || {
+            passes.iter_mut().for_each(|pass| pass.plan(&mut fresh));
+            record::frame(&self.crew, &slot.pools, &passes, slot.queries.as_ref())
+        })?;
+        let submitted = Instant::now();
+        let timeline_value = stopwatch.time(Phase::Submit, 0, || self.device.submit(recorded, window))?;
 
-        let report =
-            |pass: Pass| PassReport { name: pass.name, draws: pass.draw_count(), counters: Default::default() };
-        let passes = passes.into_iter().map(report).collect();
-        let cpu = self.began.elapsed();
-        slot.running = Some((value, FrameReport { finished: self.began, cpu, record, gpu_ms: 0.0, passes }));
+        let report = self.report(passes, submitted);
+        self.slots[self.current].running = Some(Running { timeline_value, report, counts });
         self.current = (self.current + 1) % self.slots.len();
         Ok(())
     }
 
-    /// Waits for every submitted frame. Returns the reports of the measured ones since the last call, oldest first.
-    pub fn finish(&mut self) -> Result<Vec<FrameReport>> {
-        for age in 0..self.slots.len() {
-            self.retire((self.current + age) % self.slots.len())?;
+    fn report(&self, passes: Vec<Pass>, submitted: Instant) -> FrameReport {
+        let draws = |pass: &Pass| pass.lists().iter().map(|list| list.draws.calls()).sum();
+        let report = |pass: Pass| PassReport { name: pass.name, draws: draws(&pass), counters: Default::default() };
+        let (passes, mut spans) = (passes.into_iter().map(report).collect(), self.crew.stopwatch.take());
+        let allocations = self.device.take_allocation_times().into_iter().filter(|time| time.start >= self.began);
+        spans.extend(allocations.map(|time| Span {
+            phase: Phase::Allocate,
+            thread: 0,
+            start: time.start,
+            end: time.end,
+        }));
+        let mut phases = [Duration::ZERO; Phase::ALL.len()];
+        spans
+            .iter()
+            .filter(|span| span.thread == 0)
+            .for_each(|span| phases[span.phase as usize] += span.end - span.start);
+        let (began, memory) = (self.began, self.device.memory_usage());
+        FrameReport {
+            began,
+            submitted,
+            finished: submitted,
+            cpu: began.elapsed(),
+            phases,
+            spans,
+            gpu_ms: 0.0,
+            passes,
+            memory,
         }
-        Ok(self.reports.as_mut().map(std::mem::take).unwrap_or_default())
+    }
+
+    /// Waits for every submitted frame.
+    pub fn finish(&mut self) -> Result<()> {
+        (0..self.slots.len()).try_for_each(|age| self.retire((self.current + age) % self.slots.len()))?;
+        self.device.collect();
+        Ok(())
+    }
+
+    /// Also gives back the transient images, and all that was dropped.
+    pub fn drain(&mut self) -> Result<()> {
+        self.finish()?;
+        self.transients = Transients::default();
+        self.device.drain();
+        Ok(())
     }
 
     fn retire(&mut self, slot: usize) -> Result<()> {
         let slot = &mut self.slots[slot];
-        let Some((value, mut report)) = slot.running.take() else { return Ok(()) };
-        self.device.wait(value)?;
+        let Some(Running { timeline_value, mut report, counts }) = slot.running.take() else { return Ok(()) };
+        self.device.wait(timeline_value)?;
         if let (Some(reports), Some(queries)) = (&mut self.reports, &slot.queries) {
             report.finished = Instant::now();
-            let (counters, gpu_ms) = queries.read(report.passes.len() as u32);
+            let (counters, gpu_ms) = queries.read(&counts);
             report.passes.iter_mut().zip(counters).for_each(|(pass, counters)| pass.counters = counters);
             reports.push(FrameReport { gpu_ms, ..report });
         }

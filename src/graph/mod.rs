@@ -5,30 +5,36 @@ mod barriers;
 mod frames;
 mod pass;
 mod record;
+mod report;
 mod staging;
+mod transients;
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 use bytemuck::Pod;
 use glam::UVec3;
 
-pub use frames::{FrameReport, Frames, PassReport};
-pub use pass::{Bindings, DrawList};
+pub use frames::Frames;
+pub use pass::{Bindings, DrawList, Draws};
 pub use record::RecordStrategy;
+pub use report::{FrameReport, PassReport, Phase, Span};
 
 use crate::gpu::{Attachment, Buffer, BufferSlice, Device, Image, ImageDesc, Location, Pipeline, vk};
 use pass::{Pass, Work};
+use record::Crew;
 use staging::Staging;
+use transients::Transients;
 
 /// One frame being declared. `Frames::begin` makes it and `Frames::submit` runs it.
 pub struct Graph {
     device: Arc<Device>,
+    crew: Arc<Crew>,
     passes: Vec<Pass>,
     staging: Staging,
-    /// The last frame's transient images that this one has not asked for yet.
-    spare: Vec<(&'static str, Arc<Image>)>,
-    transients: Vec<(&'static str, Arc<Image>)>,
+    transients: Transients,
+    capture: Option<PathBuf>,
 }
 
 impl Graph {
@@ -36,14 +42,30 @@ impl Graph {
         &self.device
     }
 
-    /// An image whose contents last for this frame only. It is reused for as long as frames ask for the same.
+    /// Has RenderDoc write this frame to `file`.
+    pub fn capture(&mut self, file: &Path) {
+        self.capture = Some(file.to_owned());
+    }
+
+    /// Does `work`, and counts its time as culling.
+    pub fn culling<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.crew.stopwatch.time(Phase::Cull, 0, work)
+    }
+
+    /// Shares `items` out among the threads that record, and returns what each made of its share, in order.
+    pub fn cull_in_shares<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&[T]) -> R + Sync) -> Vec<R> {
+        let start = |share: usize| share * items.len() / self.crew.threads();
+        self.crew.each(Phase::Cull, |share| work(&items[start(share)..start(share + 1)]))
+    }
+
+    /// An image whose contents last until it is released, or the frame ends.
     pub fn transient(&mut self, name: &'static str, desc: ImageDesc) -> Result<Arc<Image>> {
-        let image = match self.spare.iter().position(|(known, image)| *known == name && image.desc == desc) {
-            Some(index) => self.spare.swap_remove(index).1,
-            None => Image::new(&self.device, name, desc)?,
-        };
-        self.transients.push((name, image.clone()));
-        Ok(image)
+        self.transients.take(&self.device, name, desc)
+    }
+
+    /// No later pass uses this transient image, so the next one may have its memory.
+    pub fn release(&mut self, image: Arc<Image>) {
+        self.transients.release(&image);
     }
 
     /// Puts `values` where this frame's passes can read them: as uniforms, as storage, or for an upload.
@@ -84,6 +106,10 @@ impl Graph {
         let target = Buffer::new(&self.device, name, source.size, usage, Location::GpuOnly)?.whole();
         self.passes.push(Pass::new(name, Work::FillBuffer { source, target: target.clone() }));
         Ok(target)
+    }
+
+    pub fn zero_buffer(&mut self, name: &'static str, buffer: BufferSlice) {
+        self.passes.push(Pass::new(name, Work::ZeroBuffer(buffer)));
     }
 
     pub fn fill_mips(&mut self, name: &'static str, image: &Arc<Image>) {

@@ -7,7 +7,8 @@ use vk::{AccessFlags2 as Mask, ImageLayout as Layout, PipelineStageFlags2 as Sta
 
 use super::barriers;
 use crate::gpu::{
-    Access, Attachment, Barrier, Buffer, BufferSlice, Descriptor, Draw, History, Image, Load, Pipeline, Sampler, vk,
+    Access, Attachment, Barrier, Buffer, BufferSlice, Descriptor, Draw, History, Image, IndirectDraws, Load, Pipeline,
+    Sampler, vk,
 };
 use crate::math::Rect;
 
@@ -28,6 +29,12 @@ impl Bindings {
         self.with(slot, Descriptor::Storage { image: image.clone(), mip })
     }
 
+    /// Those of `other` win.
+    pub fn and(mut self, other: &Self) -> Self {
+        self.0.extend_from_slice(&other.0);
+        self
+    }
+
     fn with(mut self, slot: u32, descriptor: Descriptor) -> Self {
         self.0.push((slot, descriptor));
         self
@@ -36,6 +43,28 @@ impl Bindings {
     pub(super) fn at(&self, slot: u32) -> &Descriptor {
         let found = self.0.iter().rev().find(|(index, _)| *index == slot);
         &found.unwrap_or_else(|| panic!("a shader uses slot {slot}, which its pass does not bind")).1
+    }
+}
+
+#[derive(Clone)]
+pub enum Draws {
+    Listed(Vec<Draw>),
+    Indirect(IndirectDraws),
+}
+
+impl Draws {
+    /// The number of `vkCmdDraw*` calls.
+    pub fn calls(&self) -> usize {
+        match self {
+            Self::Listed(draws) => draws.len(),
+            Self::Indirect(_) => 1,
+        }
+    }
+}
+
+impl From<Vec<Draw>> for Draws {
+    fn from(draws: Vec<Draw>) -> Self {
+        Self::Listed(draws)
     }
 }
 
@@ -48,12 +77,18 @@ pub struct DrawList {
     /// Whether to reset the area's depth first.
     pub clear_depth: bool,
     pub indices: Option<BufferSlice>,
-    pub draws: Vec<Draw>,
+    pub draws: Draws,
 }
 
 impl DrawList {
-    pub fn new(pipeline: &Arc<Pipeline>, bindings: Bindings, indices: Option<&BufferSlice>, draws: Vec<Draw>) -> Self {
-        Self { pipeline: pipeline.clone(), bindings, area: None, clear_depth: false, indices: indices.cloned(), draws }
+    pub fn new(
+        pipeline: &Arc<Pipeline>,
+        bindings: Bindings,
+        indices: Option<&BufferSlice>,
+        draws: impl Into<Draws>,
+    ) -> Self {
+        let (indices, draws) = (indices.cloned(), draws.into());
+        Self { pipeline: pipeline.clone(), bindings, area: None, clear_depth: false, indices, draws }
     }
 
     /// One draw. With no instances, none.
@@ -73,6 +108,7 @@ pub(super) enum Work {
     Compute { pipeline: Arc<Pipeline>, bindings: Bindings, groups: UVec3 },
     Upload { image: Arc<Image>, parts: Vec<(u32, u32, BufferSlice)> },
     FillBuffer { source: BufferSlice, target: BufferSlice },
+    ZeroBuffer(BufferSlice),
     FillMips(Arc<Image>),
     Download { image: Arc<Image>, layer: u32, target: BufferSlice },
     Present(Arc<Image>),
@@ -125,20 +161,22 @@ impl Pass {
                         images.add(image, access, *load != Load::Keep && image.desc.layers.is_none());
                     }
                 }
-                for list in lists.iter().filter(|list| !list.draws.is_empty()) {
+                for list in lists.iter().filter(|list| list.draws.calls() > 0) {
                     add_bound(&list.pipeline, &list.bindings, &mut images, &mut buffers);
+                    let read = |stages, mask| Access { stages, mask, layout: Layout::UNDEFINED };
                     if let Some(indices) = &list.indices {
-                        buffers.add(
-                            &indices.buffer,
-                            Access { stages: Stage::VERTEX_INPUT, mask: Mask::INDEX_READ, layout: Layout::UNDEFINED },
-                            false,
-                        );
+                        buffers.add(&indices.buffer, read(Stage::VERTEX_INPUT, Mask::INDEX_READ), false);
+                    }
+                    if let Draws::Indirect(IndirectDraws { commands, count }) = &list.draws {
+                        for slice in [commands, count] {
+                            buffers.add(&slice.buffer, read(Stage::DRAW_INDIRECT, Mask::INDIRECT_COMMAND_READ), false);
+                        }
                     }
                 }
             }
             Work::Compute { pipeline, bindings, .. } => add_bound(pipeline, bindings, &mut images, &mut buffers),
             Work::Upload { image, .. } | Work::FillMips(image) => images.add(image, Access::TRANSFER_WRITE, false),
-            Work::FillBuffer { target, .. } => {
+            Work::FillBuffer { target, .. } | Work::ZeroBuffer(target) => {
                 buffers.add(&target.buffer, Access { layout: Layout::UNDEFINED, ..Access::TRANSFER_WRITE }, false)
             }
             Work::Download { image, .. } => images.add(image, Access::TRANSFER_READ, false),
@@ -154,8 +192,12 @@ impl Pass {
     }
 
     /// Finds the barriers that must come before this pass. Passes are planned in order, and then record in any.
-    pub fn plan(&mut self) {
-        self.images.plan(|image| &image.history);
+    /// The first to use one of the `fresh` images finds nothing in it worth keeping.
+    pub fn plan(&mut self, fresh: &mut Vec<Arc<Image>>) {
+        for entry in &mut self.images.0 {
+            entry.discards |= fresh.extract_if(.., |image| Arc::ptr_eq(image, &entry.resource)).count() > 0;
+        }
+        self.images.plan(|image| &*image.history);
         self.buffers.plan(|buffer| &buffer.history);
     }
 
@@ -167,10 +209,17 @@ impl Pass {
             .map_or(Layout::UNDEFINED, |e| e.access.layout)
     }
 
-    pub fn draw_count(&self) -> usize {
+    pub fn lists(&self) -> &[DrawList] {
         match &self.work {
-            Work::Raster { lists, .. } => lists.iter().map(|list| list.draws.len()).sum(),
-            _ => 0,
+            Work::Raster { lists, .. } => lists,
+            _ => &[],
+        }
+    }
+
+    pub fn attachments(&self) -> [Option<&Attachment>; 2] {
+        match &self.work {
+            Work::Raster { colour, depth, .. } => [colour.as_ref(), depth.as_ref()],
+            _ => [None; 2],
         }
     }
 }

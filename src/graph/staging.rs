@@ -25,7 +25,7 @@ impl Staging {
 
     pub fn take(&mut self, device: &Arc<Device>, size: u64) -> Result<BufferSlice> {
         use vk::BufferUsageFlags as Usage;
-        let usage = Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC;
+        let usage = Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER | Usage::INDEX_BUFFER | Usage::TRANSFER_SRC;
         if self.used + size > CHUNK_BYTES {
             // A rare large upload gets a buffer that goes when its frame has finished.
             return Ok(Buffer::new(device, "staging overflow", size, usage, Location::CpuToGpu)?.whole());

@@ -31,6 +31,10 @@ shared! {
         footprint_per_m: f32,
         error_px: f32,
         texel_px: f32,
+        eye_m: Vec3,
+        seconds: f32,
+        eye_rest_m: Vec3,
+        wind: f32,
     }
 
     struct Light {
@@ -80,17 +84,52 @@ shared! {
         displacement_m: f32,
     }
 
-    struct Forest {
-        eye_m: Vec3,
-        seconds: f32,
-        eye_rest_m: Vec3,
-        wind: f32,
-        form_px: Vec2,
-        fade: f32,
-        _padding: f32,
+    struct Shape {
+        reach_m: f32,
+        low_m: f32,
+        high_m: f32,
+        size_m: f32,
+        first_form: u32,
+        end_form: u32,
     }
 
-    struct Plant {
+    struct Form {
+        least_px: f32,
+        fade: f32,
+        bucket: u32,
+        first_entry: u32,
+    }
+
+    struct Part {
+        made_of: u32,
+        first_element: u32,
+        elements: u32,
+        objects_per_draw: u32,
+        bucket: u32,
+        first_entry: u32,
+        counter: u32,
+        first_command: u32,
+    }
+
+    struct Group {
+        low: Vec4,
+        high: Vec4,
+    }
+
+    struct Occluder {
+        clip_from_relative: Mat4,
+        picture: IVec2,
+        _padding: Vec2,
+    }
+
+    struct PropVertex {
+        position: Vec3,
+        normal: Vec3,
+        colour: [u8; 4],
+        finish: [u8; 4],
+    }
+
+    struct Object {
         position: Vec3,
         scale: f32,
         turn: Vec2,

@@ -3,17 +3,26 @@
 mod forest;
 mod frame;
 mod layouts;
+mod objects;
+mod overlay;
 mod picture;
+mod props;
+mod renderer;
+mod scenery;
 mod shadows;
 mod shot;
 mod sky;
+mod strategy;
 mod terrain;
 mod tone_map;
 mod view;
 
-pub use frame::{Renderer, Strategy};
+pub use overlay::Overlay;
 pub use picture::{PendingPicture, Picture};
+pub use renderer::Renderer;
 pub use shot::{GroundStyle, Quality, Shot, Show};
+pub use strategy::Strategy;
+pub use terrain::TileCounts;
 
 use crate::gpu::vk;
 

@@ -36,8 +36,8 @@ pub struct PendingPicture {
 }
 
 impl PendingPicture {
-    pub(super) fn new(graph: &mut Graph, camera: Camera, colour: &Arc<Image>, depth: &Arc<Image>) -> Result<Self> {
-        let (rgba, depth) = (graph.download("read picture", colour, 0)?, graph.download("read depth", depth, 0)?);
+    pub(super) fn new(graph: &mut Graph, camera: Camera, colour: &Arc<Image>, depth: BufferSlice) -> Result<Self> {
+        let rgba = graph.download("read picture", colour, 0)?;
         Ok(Self { size: colour.desc.size, rgba, depth, camera })
     }
 

@@ -28,15 +28,15 @@ pub enum Show {
 }
 
 impl Show {
-    /// The views that are drawn, one over the other, to make this one.
-    pub(super) fn layers(self) -> impl Iterator<Item = Self> {
-        (self == Self::Wireframe).then_some(Self::Lit).into_iter().chain([self])
+    /// The view that this one is drawn over.
+    pub(super) fn under(self) -> Option<Self> {
+        (self == Self::Wireframe).then_some(Self::Lit)
     }
 
     /// How a pipeline draws this view into the scene.
     pub(super) fn target<'a>(self) -> RasterDesc<'a> {
         let (blend, depth) = match self {
-            Self::Wireframe => (Blend::Alpha, DepthTest::ReadOnly),
+            Self::Wireframe => (Blend::Over, DepthTest::ReadOnly),
             Self::Overdraw => (Blend::Add, DepthTest::Write),
             _ => (Blend::Replace, DepthTest::Write),
         };

@@ -18,6 +18,8 @@ pub struct View {
     pub clip_from_relative: DMat4,
     pub frustum: Frustum,
     pub detail: Detail,
+    /// How far into the wind it is. A shadow view has none.
+    pub seconds: Option<f64>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +42,7 @@ impl Detail {
 
 impl View {
     pub fn new(eye: DVec3, clip_from_relative: DMat4, detail: Detail) -> Self {
-        Self { eye, clip_from_relative, frustum: Frustum::new(clip_from_relative), detail }
+        Self { eye, clip_from_relative, frustum: Frustum::new(clip_from_relative), detail, seconds: None }
     }
 
     pub fn of_camera(camera: &Camera, picture: UVec2, quality: Quality) -> Self {
@@ -54,6 +56,11 @@ impl View {
         Self::new(camera.eye, camera.clip_from_relative(picture), detail)
     }
 
+    /// Its projection, for positions relative to another eye.
+    pub fn clip_from(&self, eye: DVec3) -> DMat4 {
+        self.clip_from_relative * DMat4::from_translation(eye - self.eye)
+    }
+
     pub fn sees(&self, bounds: &Aabb) -> bool {
         self.frustum.touches(&Aabb { min: bounds.min - self.eye, max: bounds.max - self.eye })
     }
@@ -63,6 +70,7 @@ impl View {
     }
 
     pub fn uniform(&self) -> layouts::View {
+        let eye_m = self.eye.as_vec3();
         layouts::View {
             clip_from_relative: self.clip_from_relative.as_mat4(),
             planes: self.frustum.planes.map(|plane| plane.as_vec4()),
@@ -70,6 +78,11 @@ impl View {
             footprint_per_m: self.detail.footprint_per_m as f32,
             error_px: if self.detail.exact { 0.0 } else { self.detail.error_px as f32 },
             texel_px: self.detail.texel_px as f32,
+            eye_m,
+            // Every frequency of the wind is a whole number of tenths, so it repeats, and an f32 can follow it for ever.
+            seconds: (self.seconds.unwrap_or(0.0) % (10.0 * std::f64::consts::TAU)) as f32,
+            eye_rest_m: (self.eye - eye_m.as_dvec3()).as_vec3(),
+            wind: self.seconds.map_or(0.0, |_| 1.0),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use glam::{DVec2, DVec3, IVec2, UVec2, Vec3Swizzles};
 use rayon::prelude::*;
 
-use super::forest::Stand;
+use super::population::Stand;
 use super::{Camera, Heights, Sun, World};
 use crate::math::Rect;
 

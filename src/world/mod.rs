@@ -8,7 +8,10 @@ mod framing;
 mod grid;
 mod heights;
 mod mountains;
+pub mod population;
+pub mod props;
 mod relief;
+mod rocks;
 mod subdivision;
 mod sun;
 
@@ -18,7 +21,10 @@ use glam::{DVec2, IVec2};
 pub use camera::{Camera, Lens};
 pub use forest::Forest;
 pub use heights::Heights;
+pub use population::Object;
+pub use props::Props;
 pub use relief::Relief;
+pub use rocks::rock;
 pub use sun::Sun;
 
 use crate::formats::{Heightmap, Units};
@@ -44,9 +50,15 @@ pub struct Scale {
 pub struct World {
     pub heights: Heights,
     pub forest: Forest,
+    pub props: Props,
 }
 
 impl World {
+    /// With nothing on the ground.
+    pub fn bare(heights: Heights) -> Self {
+        Self { heights, forest: Forest::default(), props: Props::default() }
+    }
+
     pub fn from_heightmap(mut map: Heightmap, scale: &Scale) -> Result<Self> {
         map.fill_voids();
         let size = IVec2::new(map.width as i32, map.height as i32);
@@ -79,12 +91,12 @@ impl World {
             (low_m + (f64::from(sample) - stored[0]) * gain) as f32
         };
         let displacement_m = scale.displacement_m.unwrap_or(displacement * spacing_m.min_element());
-        Ok(Self { heights: Heights::new(size, spacing_m, displacement_m as f32, metres), forest: Forest::default() })
+        Ok(Self::bare(Heights::new(size, spacing_m, displacement_m as f32, metres)))
     }
 
     /// Level ground to the horizon, or nearly, to show one thing on.
     pub fn plain() -> Self {
-        Self { heights: Heights::new(IVec2::splat(1025), DVec2::splat(8.0), 0.0, |_| 0.0), forest: Forest::default() }
+        Self::bare(Heights::new(IVec2::splat(1025), DVec2::splat(8.0), 0.0, |_| 0.0))
     }
 
     /// Eroded mountains that need no file. The same seed gives the same world.

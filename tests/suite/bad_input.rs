@@ -49,7 +49,10 @@ fn wrong_command_lines_exit_with_two() {
         "--eye 1,2",
         "--eye nan,0,0",
         "--height-range 9,1",
-        "--memory reserved",
+        "--memory pooled",
+        "--memory-budget 0",
+        "--instancing maybe",
+        "--capture-frame 3",
         "--threads 0",
     ];
     for option in options {
@@ -59,6 +62,7 @@ fn wrong_command_lines_exit_with_two() {
             &[option.split(' ').next().unwrap()],
         );
     }
+    assert_refused(&mut folder.command("bench --preset draws --forest"), 2, &["--preset"]);
     assert_refused(&mut folder.command("render hills.png -o out.jpg"), 2, &["PNG"]);
 }
 
@@ -75,6 +79,10 @@ fn impossible_requests_are_refused_and_inputs_are_never_overwritten() {
         ("render hills.png -o out.png --frames 5..9", "--frames"),
         ("render hills.png -o out.png --device no-such-gpu", "no-such-gpu"),
         ("bench hills.png --frames 2 --shot 7:out.png", "pose 7"),
+        ("bench hills.png --report nowhere/out.html", "folder does not exist"),
+        ("render hills.png -o out.png --capture out.rdc --capture-frame 7", "pose 7"),
+        ("render hills.png -o out.png --memory-budget 20", "budget of 20 MiB"),
+        ("compare plants.csv plants.csv", "plants.csv: not JSON"),
         ("tree larch -o out.glb", "larch"),
         ("tree oak --height 0 -o out.glb", "height"),
         ("tree oak -o out.fbx", "out.fbx"),

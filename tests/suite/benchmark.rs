@@ -30,7 +30,8 @@ fn lists_of_strategies_run_in_every_combination() {
     let folder = Folder::new();
     let strategies = "--memory committed,placed --record serial,parallel --threads 1,3";
     let output = folder.succeed(&format!("bench {HILLS} {strategies} --frames 3 --repeats 1 --json b.json"));
-    assert_eq!(String::from_utf8_lossy(&output.stdout).lines().count(), 2 + 6);
+    let table = String::from_utf8_lossy(&output.stdout);
+    assert!(table.contains("Validation was on") && table.matches("\nplaced ").count() == 3, "{table}");
 
     let results = folder.json("b.json");
     let runs = results["runs"].as_array().unwrap();
@@ -57,4 +58,49 @@ fn a_1080p_picture_takes_at_most_256_mib() {
     folder.succeed("bench hills.png --validate --size 1920x1080 --eye 0,9000,0 --look-at 0,9999,1 --frames 1 --repeats 1 --json b.json");
     let bytes = folder.json("b.json")["runs"][0]["device_memory_peak_bytes"].as_u64().unwrap();
     assert!((100 << 20..=256 << 20).contains(&bytes), "{} MiB", bytes >> 20);
+}
+
+#[test]
+fn presets_need_no_files_and_every_output_is_written() {
+    let folder = Folder::new();
+    let outputs = "--json b.json --csv b.csv --report b.html --trace t.json";
+    folder.succeed(&format!("bench --preset allocations --size 64x36 --frames 4 --repeats 2 --validate {outputs}"));
+    let results = folder.json("b.json");
+    let [runs, skipped] = ["runs", "skipped"].map(|key| results[key].as_array().unwrap());
+    assert!(runs.len() + skipped.len() == 6 && skipped.iter().all(|run| run["memory"] == "reserved"));
+    assert!(
+        runs.iter()
+            .all(|run| run["phases_ms"]["allocate"]["median"].as_f64() > Some(0.0) && run["frame_ms"]["ci95"].is_f64())
+    );
+    assert_eq!(String::from_utf8(folder.read("b.csv")).unwrap().lines().count(), 1 + runs.len());
+    assert!(String::from_utf8(folder.read("b.html")).unwrap().contains("shadow cascades"));
+    assert!(folder.json("t.json")["traceEvents"].as_array().unwrap().iter().any(|event| event["name"] == "tone map"));
+
+    folder.succeed("bench --preset draws --size 640x360 --frames 1 --repeats 1 --record serial --json b.json");
+    for (run, rocks) in folder.json("b.json")["runs"].as_array().unwrap().iter().zip([1e2, 1e3, 1e4, 1e5]) {
+        assert!((rocks..rocks + 10.0).contains(&run["draws"].as_f64().unwrap()), "{} draws", run["draws"]);
+    }
+}
+
+#[test]
+fn compare_fails_on_a_regression_and_on_nothing_else() {
+    let folder = Folder::new();
+    folder.succeed(&format!("bench {HILLS} --frames 2 --repeats 3 --json b.json"));
+    let mut results = folder.json("b.json");
+    for (file, times) in
+        [("a.json", [2.0, 2.05, 1.96]), ("same.json", [2.04, 1.95, 2.02]), ("slow.json", [3.04, 2.95, 3.02])]
+    {
+        results["runs"][0]["cpu_ms"]["mean"] = (times.iter().sum::<f64>() / 3.0).into();
+        results["runs"][0]["cpu_ms"]["repeat_means"] = times.into();
+        folder.write(file, results.to_string());
+    }
+    for (files, status, verdict) in
+        [("a.json same.json", 0, "no difference"), ("a.json slow.json", 1, "slower"), ("slow.json a.json", 0, "faster")]
+    {
+        let output = folder.command(&format!("compare {files}")).output().unwrap();
+        assert!(
+            output.status.code() == Some(status) && String::from_utf8_lossy(&output.stdout).contains(verdict),
+            "{output:?}"
+        );
+    }
 }

@@ -20,12 +20,9 @@ fn render_writes_the_picture_its_depth_and_its_statistics() {
 
     let stats = folder.json("s.json");
     assert_eq!(stats["sun"], json!([270.0, 10.0]));
-    let main = stats["passes"].as_array().unwrap().iter().find(|pass| pass["name"] == "scene").unwrap();
-    assert!(
-        main["gpu_ms"].as_f64() > Some(0.0)
-            && main["triangles"].as_u64() > Some(100)
-            && main["fragments"].as_u64() >= Some(320 * 180)
-    );
+    let total =
+        |key: &str| stats["passes"].as_array().unwrap().iter().map(|pass| pass[key].as_f64().unwrap()).sum::<f64>();
+    assert!(total("gpu_ms") > 0.0 && total("triangles") > 100.0 && total("fragments") >= 2.0 * 320.0 * 180.0);
 }
 
 #[test]

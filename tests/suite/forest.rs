@@ -6,8 +6,8 @@ use clap::ValueEnum;
 use glam::{DVec3, UVec2, Vec2, Vec3, Vec3Swizzles};
 use timberline::render::{GroundStyle, Picture, Quality, Shot, Show};
 use timberline::tree::{Level, Mesh, Recipe, Species, Tree, Vertex};
-use timberline::world::forest::{Kind, Plant};
-use timberline::world::{Camera, Forest, Sun, World};
+use timberline::world::forest::TreeKind;
+use timberline::world::{Camera, Forest, Object, Sun, World};
 
 use crate::studio::*;
 use crate::worlds;
@@ -22,14 +22,14 @@ fn grown(species: Species) -> Tree {
 
 /// A plain with a plant at each of `places`.
 fn planted(tree: Tree, places: impl Iterator<Item = DVec3>) -> Arc<World> {
-    let plant = |(index, place): (usize, DVec3)| Plant {
+    let plant = |(index, place): (usize, DVec3)| Object {
         position: place.as_vec3(),
         yaw_degrees: 137.5 * index as f32,
         scale: 1.0,
         kind: 0,
     };
-    let forest = Forest::new(vec![Kind::new(tree)], places.enumerate().map(plant).collect());
-    Arc::new(World { heights: worlds::world([501, 501], 8.0, 0.0, |_| 0.0).heights.clone(), forest })
+    let forest = Forest::new(vec![TreeKind::new(tree)], places.enumerate().map(plant).collect());
+    Arc::new(World { forest, ..World::bare(worlds::world([501, 501], 8.0, 0.0, |_| 0.0).heights.clone()) })
 }
 
 fn is_tree(sample: &Sample) -> bool {
@@ -69,7 +69,7 @@ fn a_trunk_is_rounder_than_its_cage_and_has_no_cracks() {
         let (aside, target) =
             (glam::DVec2::from_angle(6.3 * random()) * (2.0 + random()), FOOT + DVec3::Y * (1.0 + 8.0 * random()));
         let shot = shot(target + DVec3::new(aside.x, 0.0, aside.y), target, sun(0.0, -20.0), Show::Overdraw);
-        let picture = studio.picture(&shot, 2 * SIZE).unwrap().0;
+        let picture = studio.picture(&shot, 2 * SIZE, |_| Ok(())).unwrap().0;
         let all = samples(&shot.camera, &picture);
         // The wind leans the post by a few centimetres, so each row is measured from its own middle.
         let row = Vec::from_iter(
@@ -116,7 +116,8 @@ fn canopy_and_shadow_keep_their_cover_from_ten_metres_to_a_kilometre() {
                 let all = samples(&camera, &picture);
                 [share(all.iter().map(is_tree)), ground_shadow(&all)]
             };
-            let (drawn, truth) = (cover(standard.still(&shot)), cover(reference.picture(&shot, 2 * SIZE).unwrap().0));
+            let (drawn, truth) =
+                (cover(standard.still(&shot)), cover(reference.picture(&shot, 2 * SIZE, |_| Ok(())).unwrap().0));
             for (what, drawn, truth) in [("canopy", drawn[0], truth[0]), ("shadow", drawn[1], truth[1])] {
                 faults.extend(
                     ((drawn / truth - 1.0).abs() > 0.1)
@@ -147,7 +148,11 @@ impl Likeness {
         );
         let [lit, shadows] = [Show::Lit, Show::Shadow].map(|show| {
             studio
-                .picture(&Shot { camera, sun, show, ground: GroundStyle::Materials, seconds: 0.0 }, UVec2::splat(side))
+                .picture(
+                    &Shot { camera, sun, show, ground: GroundStyle::Materials, seconds: 0.0 },
+                    UVec2::splat(side),
+                    |_| Ok(()),
+                )
                 .unwrap()
                 .0
         });

@@ -11,7 +11,7 @@ const MAY_IMPORT: &[(&str, &[&str])] = &[
     ("gpu", &["math"]),
     ("graph", &["math", "gpu"]),
     ("render", &["math", "tree", "world", "gpu", "graph"]),
-    ("bench", &["math", "world", "gpu", "graph", "render"]),
+    ("bench", &["math", "formats", "world", "gpu", "graph", "render"]),
     ("app", &["math", "formats", "tree", "world", "gpu", "graph", "render", "bench"]),
 ];
 

@@ -173,7 +173,7 @@ fn under_a_slow_sun_shadows_move_one_way() {
 fn cascades_are_drawn_once_and_then_only_at_their_edges() {
     let world = worlds::hills(0.1);
     let mut studio = Studio::new(&world);
-    studio.start_measuring();
+    studio.measure(true);
     let mut shadow_work = |x: f64| {
         let shot = shot(
             above(&world, x, 1000.0, 2.0),
@@ -182,7 +182,7 @@ fn cascades_are_drawn_once_and_then_only_at_their_edges() {
             Show::Shadow,
         );
         studio.settle(&shot, SIZE).unwrap();
-        studio.draw_off_screen(&shot, SIZE, false).unwrap();
+        studio.draw_off_screen(&shot, SIZE, false, |_| Ok(())).unwrap();
         let passes = studio.finish().unwrap().pop().unwrap().passes;
         Vec::from_iter(
             passes.into_iter().filter(|pass| pass.name.starts_with("cascade") || pass.name.contains("sweep")),
@@ -191,7 +191,11 @@ fn cascades_are_drawn_once_and_then_only_at_their_edges() {
     let triangles =
         |passes: &[timberline::graph::PassReport]| passes.iter().map(|pass| pass.counters.triangles).sum::<u64>();
     let first = shadow_work(1000.0);
-    assert_eq!(first.iter().filter(|pass| pass.counters.triangles > 0).count(), 4);
+    assert!(
+        (0..4).all(|index| first
+            .iter()
+            .any(|pass| pass.name == format!("cascade {index}") && pass.counters.triangles > 0))
+    );
     assert!(shadow_work(1000.0).is_empty());
     let walking: u64 = (1..=30).map(|step| triangles(&shadow_work(1000.0 + 0.25 * f64::from(step)))).sum();
     assert!(walking > 0 && walking < triangles(&first), "{walking} in 30 frames");

@@ -1,10 +1,12 @@
 //! A renderer under validation, and ways to look at its pictures.
 
+use std::io::Write;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
+use clap::ValueEnum;
 use glam::{DVec2, DVec3, UVec2};
-use timberline::gpu::{Device, Instance, MemoryStrategy, ValidationLog};
+use timberline::gpu::{Device, Instance, Layers, MemoryLimits, MemoryStrategy, ValidationLog};
 use timberline::math::Rect;
 use timberline::render::{GroundStyle, Picture, Quality, Renderer, Shot, Show, Strategy};
 use timberline::world::{Camera, Sun, World};
@@ -19,27 +21,39 @@ pub struct Studio {
 
 impl Studio {
     pub fn new(world: &Arc<World>) -> Self {
-        Self::with(world, Quality::Standard, MemoryStrategy::Placed, Strategy::default())
+        Self::with(world, Quality::Standard, Strategy::default())
     }
 
     pub fn of_quality(world: &Arc<World>, quality: Quality) -> Self {
-        Self::with(world, quality, MemoryStrategy::Placed, Strategy::default())
+        Self::with(world, quality, Strategy::default())
     }
 
-    pub fn with(world: &Arc<World>, quality: Quality, memory: MemoryStrategy, strategy: Strategy) -> Self {
-        let log = ValidationLog::default();
-        let device = Device::new(&Instance::new(None, Some(&log)).unwrap(), None, None, memory).unwrap();
-        Self { renderer: Some(Renderer::new(&device, world.clone(), strategy, quality).unwrap()), log }
+    pub fn with(world: &Arc<World>, quality: Quality, strategy: Strategy) -> Self {
+        Self::within(MemoryLimits::default(), world, quality, strategy).unwrap()
+    }
+
+    pub fn within(
+        limits: MemoryLimits,
+        world: &Arc<World>,
+        quality: Quality,
+        strategy: Strategy,
+    ) -> anyhow::Result<Self> {
+        let mut studio = Self { renderer: None, log: ValidationLog::default() };
+        let layers = Layers { validation: Some(&studio.log), renderdoc: false };
+        let device = Device::new(&Instance::new(None, layers).unwrap(), None, None).unwrap();
+        device.limit_memory(limits);
+        studio.renderer = Some(Renderer::new(&device, world.clone(), strategy, quality)?);
+        Ok(studio)
     }
 
     /// As `timberline render` draws it.
     pub fn still(&mut self, shot: &Shot) -> Picture {
-        self.picture(shot, SIZE).unwrap().0
+        self.picture(shot, SIZE, |_| Ok(())).unwrap().0
     }
 
     /// The next frame of a running view, with what has streamed in and the shadows of the frames before.
     pub fn frame(&mut self, shot: &Shot) -> Picture {
-        let pending = self.draw_off_screen(shot, SIZE, true).unwrap().unwrap();
+        let pending = self.draw_off_screen(shot, SIZE, true, |_| Ok(())).unwrap().unwrap();
         self.finish().unwrap();
         pending.read()
     }
@@ -69,6 +83,19 @@ impl Drop for Studio {
         self.renderer = None;
         assert!(std::thread::panicking() || self.log.message_count() == 0, "validation was not silent");
     }
+}
+
+/// Whether the device can do it. If not, it says that the test skips it.
+pub fn is_possible(strategy: Strategy) -> bool {
+    let device = Device::new(&Instance::new(None, Layers::default()).unwrap(), None, None).unwrap();
+    // The test harness would swallow `eprintln!`.
+    strategy.refusal(device.adapter()).inspect(|reason| _ = writeln!(std::io::stderr(), "skipped: {reason}")).is_none()
+}
+
+/// Each that the device has, with the default for the rest.
+pub fn memory_strategies() -> impl Iterator<Item = Strategy> {
+    let all = MemoryStrategy::value_variants().iter().map(|&memory| Strategy { memory, ..Strategy::default() });
+    all.filter(|strategy| is_possible(*strategy))
 }
 
 pub fn sun(azimuth_degrees: f64, elevation_degrees: f64) -> Sun {

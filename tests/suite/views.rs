@@ -1,10 +1,8 @@
-//! What each view and strategy shows.
+//! What each view shows.
 
 use clap::ValueEnum;
 use glam::{DVec2, DVec3, UVec2};
-use timberline::gpu::MemoryStrategy;
-use timberline::graph::RecordStrategy;
-use timberline::render::{GroundStyle, Quality, Shot, Show, Strategy};
+use timberline::render::{GroundStyle, Shot, Show};
 use timberline::world::{Camera, Sun};
 
 use crate::studio::*;
@@ -44,32 +42,6 @@ fn north_is_up_in_the_map_and_morning_shadows_point_west() {
 }
 
 #[test]
-fn every_strategy_draws_the_same_frames_while_streaming() {
-    let world = worlds::hills(0.1);
-    let flight = |memory, record, threads, frames_in_flight| {
-        let mut studio =
-            Studio::with(&world, Quality::Standard, memory, Strategy { record, threads, frames_in_flight });
-        let pending = Vec::from_iter((0..14).map(|frame| {
-            let eye = above(&world, 300.0 + 60.0 * f64::from(frame), 700.0, 20.0);
-            studio
-                .draw_off_screen(
-                    &shot(eye, eye + DVec3::new(4.0, -1.0, 1.0), Sun::default(), Show::Lit),
-                    SIZE / 2,
-                    true,
-                )
-                .unwrap()
-                .unwrap()
-        }));
-        studio.finish().unwrap();
-        Vec::from_iter(pending.iter().map(|picture| picture.read()))
-    };
-    let expected = flight(MemoryStrategy::Placed, RecordStrategy::Serial, 1, 2);
-    assert!(flight(MemoryStrategy::Committed, RecordStrategy::Serial, 1, 1) == expected);
-    assert!(flight(MemoryStrategy::Placed, RecordStrategy::Parallel, 2, 3) == expected);
-    assert!(flight(MemoryStrategy::Committed, RecordStrategy::Parallel, 5, 2) == expected);
-}
-
-#[test]
 fn a_picture_does_not_depend_on_what_was_drawn_before() {
     let world = worlds::hills(0.1);
     let from = |x: f64, azimuth| {
@@ -90,7 +62,7 @@ fn the_smallest_and_thinnest_maps_and_pictures_are_drawn() {
         let eye = above(&world, middle.x, middle.z, 0.2 + spacing_m);
         let shot = shot(eye, eye - DVec3::Y, Sun::default(), Show::Lit);
         for picture_size in [UVec2::ONE, UVec2::new(3, 77)] {
-            let distances = studio.picture(&shot, picture_size).unwrap().0.distances_m();
+            let distances = studio.picture(&shot, picture_size, |_| Ok(())).unwrap().0.distances_m();
             let centre_m = f64::from(distances[distances.len() / 2]);
             assert!((centre_m / (0.2 + spacing_m) - 1.0).abs() < 0.01, "{size:?} at {picture_size}: {centre_m}");
         }

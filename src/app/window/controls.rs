@@ -15,7 +15,8 @@ use crate::world::Sun;
 pub const HELP: &str = "\
 W A S D move, Q E down and up, Shift faster; drag to look; wheel for speed
 1 fly, 2 walk, 3 RTS (drag to pan, right-drag to turn, wheel to zoom), M map, Home the first view
-arrows move the sun, V debug views, P height palette, F11 full screen, F12 screenshot, Esc quit";
+arrows move the sun, V debug views, P height palette
+F1 overlay, F2 freeze culling, F9 RenderDoc capture, F11 full screen, F12 screenshot, Esc quit";
 
 const SUN_DEGREES_PER_S: f64 = 20.0;
 const SHIFT_SPEED: f64 = 4.0;

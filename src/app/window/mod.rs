@@ -1,13 +1,21 @@
 //! `timberline view`: the event loop.
 
 mod controls;
+mod history;
+mod lab;
+#[cfg(feature = "live-shaders")]
+mod live_shaders;
+mod panel;
+mod plots;
 mod rig;
 mod viewer;
 
 use std::env;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use winit::application::ApplicationHandler;
+use winit::error::EventLoopError;
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::window::WindowId;
@@ -17,14 +25,15 @@ pub use rig::CameraMode;
 use super::cli::{Outputs, ViewArgs};
 use super::scene::Scene;
 use super::{gpu, render};
-use crate::gpu::ValidationLog;
+use crate::gpu::Layers;
 use viewer::Viewer;
 
 const PICTURE_WITHOUT_DISPLAY: &str = "timberline.png";
 
 pub fn run(args: &ViewArgs) -> Result<()> {
     let mut scene = Scene::load(&args.common)?;
-    let Ok(event_loop) = EventLoop::new() else {
+    args.common.capture.iter().try_for_each(|file| scene.check_output(file))?;
+    let Ok(event_loop) = event_loop(args.common.capture.is_some()) else {
         scene.poses.truncate(1);
         scene.options.path = None;
         let outputs = Outputs { output: PICTURE_WITHOUT_DISPLAY.into(), ..Outputs::default() };
@@ -38,24 +47,46 @@ pub fn run(args: &ViewArgs) -> Result<()> {
         eprintln!("{cause}, so the view was written to {PICTURE_WITHOUT_DISPLAY}");
         return Ok(());
     };
-    gpu::validated(&args.common, |log| {
-        let mut app = App { args, scene: &scene, log, viewer: None, outcome: Ok(()) };
+    gpu::with_layers(&args.common, |layers| {
+        let mut app = App { args, scene: &scene, layers, viewer: None, outcome: Ok(()) };
         event_loop.run_app(&mut app).context("the window system went away")?;
         app.outcome
     })
 }
 
+/// Where Vulkan cannot draw to Wayland, as under RenderDoc, the window goes through XWayland.
+#[cfg(target_os = "linux")]
+fn event_loop(renderdoc: bool) -> Result<EventLoop<()>, EventLoopError> {
+    use winit::platform::x11::EventLoopBuilderExtX11;
+    let (mut builder, has_wayland) = (EventLoop::builder(), env::var_os("WAYLAND_DISPLAY").is_some());
+    if has_wayland && !crate::gpu::Instance::can_draw_to_wayland(Layers { validation: None, renderdoc }) {
+        builder.with_x11();
+    }
+    builder.build()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn event_loop(_renderdoc: bool) -> Result<EventLoop<()>, EventLoopError> {
+    EventLoop::new()
+}
+
+/// The first of `timberline-1.png` and so on that is not taken.
+fn free_name(extension: &str) -> PathBuf {
+    let mut names = (1..).map(|number| PathBuf::from(format!("timberline-{number}.{extension}")));
+    names.find(|file| !file.exists()).expect("the names are endless")
+}
+
 struct App<'a> {
     args: &'a ViewArgs,
     scene: &'a Scene,
-    log: Option<&'a ValidationLog>,
+    layers: Layers<'a>,
     viewer: Option<Viewer<'a>>,
     outcome: Result<()>,
 }
 
 impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        match Viewer::open(event_loop, self.args, self.scene, self.log) {
+        match Viewer::open(event_loop, self.args, self.scene, self.layers) {
             Ok(viewer) => self.viewer = Some(viewer),
             Err(error) => self.fail(event_loop, error),
         }

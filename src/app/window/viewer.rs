@@ -1,6 +1,5 @@
 //! An open window: its events and its frames.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -14,12 +13,14 @@ use winit::raw_window_handle::HasDisplayHandle;
 use winit::window::{Fullscreen, Window};
 
 use super::controls::{self, Controls};
-use crate::app::cli::ViewArgs;
+use super::free_name;
+use super::lab::Lab;
+use crate::app::cli::{ViewArgs, name_of};
 use crate::app::gpu;
 use crate::app::scene::Scene;
 use crate::formats;
-use crate::gpu::{Instance, Surface, Swapchain, ValidationLog};
-use crate::render::Renderer;
+use crate::gpu::{Instance, Layers, Surface, Swapchain};
+use crate::render::Strategy;
 
 const TITLE_INTERVAL: Duration = Duration::from_millis(250);
 /// After a stall, the camera moves no further than it would in this long.
@@ -28,7 +29,7 @@ const LONGEST_STEP: Duration = Duration::from_millis(250);
 pub struct Viewer<'a> {
     name: &'a str,
     controls: Controls<'a>,
-    renderer: Renderer,
+    lab: Lab<'a>,
     swapchain: Swapchain,
     window: Arc<Window>,
     /// In pixels, like cursor positions, whatever the display's scale.
@@ -40,13 +41,8 @@ pub struct Viewer<'a> {
 }
 
 impl<'a> Viewer<'a> {
-    pub fn open(
-        event_loop: &ActiveEventLoop,
-        args: &ViewArgs,
-        scene: &'a Scene,
-        log: Option<&ValidationLog>,
-    ) -> Result<Self> {
-        let instance = Instance::new(Some(event_loop.display_handle()?.as_raw()), log)?;
+    pub fn open(event_loop: &ActiveEventLoop, args: &'a ViewArgs, scene: &'a Scene, layers: Layers) -> Result<Self> {
+        let instance = Instance::new(Some(event_loop.display_handle()?.as_raw()), layers)?;
         let size = args
             .common
             .size
@@ -54,27 +50,19 @@ impl<'a> Viewer<'a> {
         let attributes = Window::default_attributes().with_title("Timberline").with_inner_size(size);
         let window = Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
         let surface = Surface::new(&instance, window.clone())?;
-        let (device, renderer) = gpu::open(&instance, Some(&surface), &scene.world, &args.common, args.strategy)?;
+        let device = gpu::open(&instance, Some(&surface), &args.common)?;
+        let lab = Lab::new(&window, device.clone(), scene.world.clone(), args)?;
         let (swapchain, now) = (Swapchain::new(&device, surface, args.present)?, Instant::now());
         let controls = Controls::new(scene, args.camera, args.common.show);
         eprintln!("Drawing on {}\n{}", device.adapter().name, controls::HELP);
         window.request_redraw();
         let (name, size) = (&scene.name, pixels(window.inner_size()));
-        Ok(Self {
-            name,
-            controls,
-            renderer,
-            swapchain,
-            window,
-            size,
-            is_hidden: false,
-            last_frame: now,
-            title: (now, 0),
-        })
+        Ok(Self { name, controls, lab, swapchain, window, size, is_hidden: false, last_frame: now, title: (now, 0) })
     }
 
     pub fn handle(&mut self, event_loop: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
         match event {
+            _ if self.lab.panel.takes(&self.window, &event) => {}
             WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
             WindowEvent::RedrawRequested => self.draw()?,
             WindowEvent::Resized(size) => {
@@ -98,6 +86,9 @@ impl<'a> Viewer<'a> {
                 ..
             } => match key {
                 KeyCode::Escape if state.is_pressed() => event_loop.exit(),
+                KeyCode::F1 if state.is_pressed() => self.lab.panel.is_open ^= true,
+                KeyCode::F2 if state.is_pressed() => self.lab.wishes.is_frozen ^= true,
+                KeyCode::F9 if state.is_pressed() => self.lab.wishes.captures = true,
                 KeyCode::F11 if state.is_pressed() => {
                     self.window.set_fullscreen(self.window.fullscreen().xor(Some(Fullscreen::Borderless(None))));
                 }
@@ -122,15 +113,18 @@ impl<'a> Viewer<'a> {
         let now = Instant::now();
         self.controls.advance((now - std::mem::replace(&mut self.last_frame, now)).min(LONGEST_STEP).as_secs_f64());
         let shot = self.controls.shot(self.size);
-        let was_drawn = self.renderer.draw_to_window(&mut self.swapchain, &shot, self.size)?;
+        let was_drawn = self.lab.draw(&self.window, &mut self.swapchain, &shot, self.size)?;
         self.title.1 += u32::from(was_drawn);
         let (since, frames) = (self.title.0.elapsed(), self.title.1);
         if since >= TITLE_INTERVAL {
+            let Strategy { memory, record, .. } = self.lab.renderer().strategy();
             let rate = f64::from(frames) / since.as_secs_f64();
             self.window.set_title(&format!(
-                "Timberline | {} | {} | {}x{} | {rate:.0} fps",
+                "Timberline | {} | {} | {} {} | {}x{} | {rate:.0} fps",
                 self.name,
                 self.controls.status(),
+                name_of(&memory),
+                name_of(&record),
                 self.size.x,
                 self.size.y
             ));
@@ -144,9 +138,8 @@ impl<'a> Viewer<'a> {
 
     /// To the first free name. A folder that cannot be written to is no reason to close the window.
     fn save_screenshot(&mut self) -> Result<()> {
-        let (picture, _) = self.renderer.picture(&self.controls.shot(self.size), self.size)?;
-        let mut names = (1..).map(|number| PathBuf::from(format!("timberline-{number}.png")));
-        let file = names.find(|file| !file.exists()).expect("the names are endless");
+        let (picture, _) = self.lab.renderer().picture(&self.controls.shot(self.size), self.size, |_| Ok(()))?;
+        let file = free_name("png");
         match formats::write_png(&file, picture.size.into(), &picture.rgba) {
             Ok(()) => eprintln!("Saved {}", file.display()),
             Err(error) => eprintln!("warning: {error:#}"),

@@ -1,34 +1,23 @@
 //! The commands of one planned pass.
 
-use crate::gpu::{Commands, Descriptor, Pipeline, Queries, vk};
-use crate::graph::pass::{Bindings, Pass, Work};
+use std::ops::Range;
 
-pub fn pass(commands: &mut Commands, pass: &Pass, measure: Option<(&Queries, u32)>) {
-    let body = |commands: &mut Commands| {
-        commands.barriers(pass.images.barriers(), pass.buffers.barriers());
-        work(commands, pass);
-    };
-    commands.labelled(pass.name, |commands| match measure {
-        Some((queries, number)) => queries.measure(commands, number, body),
+use crate::gpu::{Commands, Descriptor, Pipeline, Queries, vk};
+use crate::graph::pass::{Bindings, DrawList, Draws, Pass, Work};
+use crate::math::Rect;
+
+pub fn counted(commands: &mut Commands, queries: Option<&Queries>, number: u32, body: impl FnOnce(&mut Commands)) {
+    match queries {
+        Some(queries) => queries.count(commands, number, body),
         None => body(commands),
-    });
+    }
 }
 
-fn work(commands: &mut Commands, pass: &Pass) {
+pub fn work(commands: &mut Commands, pass: &Pass) {
     match &pass.work {
         Work::Raster { colour, depth, lists } => {
-            commands.rendering(colour.as_ref(), depth.as_ref(), |commands, whole| {
-                for list in lists {
-                    let area = list.area.unwrap_or(whole);
-                    if list.clear_depth {
-                        commands.clear_depth(area);
-                    }
-                    if !list.draws.is_empty() {
-                        bind(commands, pass, &list.pipeline, &list.bindings);
-                        commands.set_area(area);
-                        commands.draw(list.indices.as_ref(), &list.draws);
-                    }
-                }
+            commands.rendering(colour.as_ref(), depth.as_ref(), false, |commands| {
+                lists.iter().for_each(|whole| list(commands, pass, whole, 0..whole.draws.calls()))
             })
         }
         Work::Compute { pipeline, bindings, groups } => {
@@ -39,6 +28,7 @@ fn work(commands: &mut Commands, pass: &Pass) {
             parts.iter().for_each(|(layer, mip, texels)| commands.copy_to_image(texels, image, *layer, *mip))
         }
         Work::FillBuffer { source, target } => commands.copy_buffer(source, target),
+        Work::ZeroBuffer(target) => commands.zero_buffer(target),
         Work::FillMips(image) => commands.fill_mips(image),
         Work::Download { image, layer, target } => {
             commands.copy_from_image(image, *layer, target);
@@ -46,6 +36,25 @@ fn work(commands: &mut Commands, pass: &Pass) {
         }
         // Its barrier is all there is to it.
         Work::Present(_) => {}
+    }
+}
+
+/// Some of a list's draws, inside its pass's rendering.
+pub fn list(commands: &mut Commands, pass: &Pass, list: &DrawList, range: Range<usize>) {
+    let target = pass.attachments().into_iter().flatten().next().expect("a rendering has an attachment");
+    let area = list.area.unwrap_or(Rect::of_size(target.image.desc.size));
+    if list.clear_depth && range.start == 0 {
+        commands.clear_depth(area);
+    }
+    if !range.is_empty() {
+        commands.labelled(&list.pipeline.name, |commands| {
+            bind(commands, pass, &list.pipeline, &list.bindings);
+            commands.set_area(area);
+            match &list.draws {
+                Draws::Listed(draws) => commands.draw(list.indices.as_ref(), &draws[range]),
+                Draws::Indirect(draws) => commands.draw_indirect(list.indices.as_ref(), draws),
+            }
+        });
     }
 }
 

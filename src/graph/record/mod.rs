@@ -1,68 +1,60 @@
-//! Turns planned passes into command buffers, under one of the recording strategies.
+//! Turns planned passes into a command buffer, under one of the recording strategies.
 
+mod crew;
 mod encode;
+mod parallel;
 
-use anyhow::{Context, Result};
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
-use serde::Serialize;
+use std::sync::Mutex;
+
+use anyhow::Result;
+
+pub(super) use crew::Crew;
 
 use super::pass::Pass;
-use crate::gpu::{CommandPool, Queries, Recorded};
+use crate::gpu::{CommandPool, Commands, Queries, Recorded};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum RecordStrategy {
-    /// One thread records one command buffer
+    /// One thread culls and records
     #[default]
     Serial,
-    /// Workers record passes side by side, each into its own command buffer
+    /// Workers cull, and record equal shares of the draws into secondary command buffers
     Parallel,
+    /// Compute shaders cull objects and choose their levels, for a few indirect draws
+    Indirect,
 }
 
-pub(super) enum Recorder {
-    Serial,
-    Parallel(ThreadPool),
-}
-
-impl Recorder {
-    pub fn new(strategy: RecordStrategy, threads: usize) -> Result<Self> {
-        let workers = ThreadPoolBuilder::new().num_threads(threads).thread_name(|index| format!("record {index}"));
-        Ok(match strategy {
-            RecordStrategy::Serial => Self::Serial,
-            RecordStrategy::Parallel => Self::Parallel(workers.build().context("cannot start the recording threads")?),
-        })
-    }
-
-    pub fn threads(&self) -> usize {
-        match self {
-            Self::Serial => 1,
-            Self::Parallel(workers) => workers.current_num_threads(),
-        }
-    }
-
-    /// Gives each pool a run of consecutive passes. The buffers come back in the order in which to submit them.
-    pub fn record(
-        &self,
-        pools: &mut [CommandPool],
-        passes: &[Pass],
-        queries: Option<&Queries>,
-    ) -> Result<Vec<Recorded>> {
-        let run = passes.len().div_ceil(pools.len()).max(1);
-        let record_run = |(index, (pool, run_passes)): (usize, (&mut CommandPool, &[Pass]))| {
-            pool.record(|commands| {
-                for (number, pass) in (index * run..).zip(run_passes) {
-                    encode::pass(commands, pass, queries.map(|queries| (queries, number as u32)));
-                    if let Some(queries) = queries.filter(|_| number + 1 == passes.len()) {
-                        queries.resolve(commands, passes.len() as u32);
-                    }
+/// Also returns how many counts of statistics each pass has.
+pub(super) fn frame(
+    crew: &Crew,
+    pools: &[Mutex<CommandPool>],
+    passes: &[Pass],
+    queries: Option<&Queries>,
+) -> Result<(Recorded, Vec<u32>)> {
+    let parts = parallel::record(crew, &pools[1..], passes, queries)?;
+    let counts = Vec::from_iter(parts.iter().map(|parts| parts.len().max(1) as u32));
+    let mut pool = pools[0].lock().unwrap();
+    pool.reset()?;
+    let recorded = pool.record(|commands| {
+        queries.inspect(|queries| queries.reset(commands));
+        let mut counted = 0;
+        for (number, (pass, parts)) in passes.iter().zip(&parts).enumerate() {
+            let body = |commands: &mut Commands| {
+                commands.barriers(pass.images.barriers(), pass.buffers.barriers());
+                if parts.is_empty() {
+                    encode::counted(commands, queries, counted, |commands| encode::work(commands, pass));
+                } else {
+                    let [colour, depth] = pass.attachments();
+                    commands.rendering(colour, depth, true, |commands| commands.execute(parts.iter().copied()));
                 }
-            })
-        };
-        match self {
-            Self::Serial => pools.iter_mut().zip(passes.chunks(run)).enumerate().map(record_run).collect(),
-            Self::Parallel(workers) => workers
-                .install(|| pools.par_iter_mut().zip(passes.par_chunks(run)).enumerate().map(record_run).collect()),
+            };
+            commands.labelled(pass.name, |commands| match queries {
+                Some(queries) => queries.time(commands, number as u32, body),
+                None => body(commands),
+            });
+            counted += counts[number];
         }
-    }
+        queries.filter(|_| counted > 0).inspect(|queries| queries.resolve(commands, passes.len() as u32, counted));
+    })?;
+    Ok((recorded, counts))
 }

@@ -1,8 +1,6 @@
 //! Portraits of each kind from all around, drawn once at the start. They hold colour, normal, openness and depth, and
 //! no light, so that a far plant is lit by the sun of the moment.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 use bytemuck::Zeroable;
 use glam::{IVec2, Mat4, UVec2, Vec2, Vec3, Vec4};
@@ -13,77 +11,64 @@ use crate::gpu::{
 };
 use crate::graph::{Bindings, DrawList, Graph};
 use crate::math::Rect;
+use crate::render::objects::FIRST_OBJECT;
 use crate::render::shaders::*;
 use crate::render::{DEPTH_FORMAT, layouts};
-use crate::world::forest::Kind;
+use crate::world::forest::TreeKind;
 
 const FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
 const VIEWS: UVec2 = UVec2::new(IMPOSTOR_COLUMNS, IMPOSTOR_ROWS);
 
-pub struct Impostors {
-    atlas: Arc<Image>,
-    sampler: Arc<Sampler>,
-}
+/// Returns the atlas, ready to bind.
+pub fn draw(graph: &mut Graph, kinds: &[TreeKind], models: &Models) -> Result<Bindings> {
+    use vk::ImageUsageFlags as Usage;
+    let (device, size) = (graph.device().clone(), VIEWS * IMPOSTOR_TEXELS);
+    let usage = Usage::COLOR_ATTACHMENT | Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+    let atlas = Image::new(
+        &device,
+        "impostors",
+        ImageDesc::new(FORMAT, size, usage).layers(2 * kinds.len() as u32).mips(IMPOSTOR_MIPS),
+    )?;
+    let depth =
+        Image::new(&device, "impostor depth", ImageDesc::new(DEPTH_FORMAT, size, Usage::DEPTH_STENCIL_ATTACHMENT))?;
+    let shared = models.bindings.clone().buffer(SLOT_CHOSEN, graph.stage(&[FIRST_OBJECT])?);
 
-impl Impostors {
-    pub fn new(graph: &mut Graph, kinds: &[Kind], models: &Models) -> Result<Self> {
-        use vk::ImageUsageFlags as Usage;
-        let (device, size) = (graph.device().clone(), VIEWS * IMPOSTOR_TEXELS);
-        let usage = Usage::COLOR_ATTACHMENT | Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
-        let atlas = Image::new(
-            &device,
-            "impostors",
-            ImageDesc::new(FORMAT, size, usage).layers(2 * kinds.len() as u32).mips(IMPOSTOR_MIPS),
-        )?;
-        let depth =
-            Image::new(&device, "impostor depth", ImageDesc::new(DEPTH_FORMAT, size, Usage::DEPTH_STENCIL_ATTACHMENT))?;
-        let still = layouts::Forest { form_px: Vec2::ONE, fade: 1.0, ..Zeroable::zeroed() };
-        let shared = models
-            .bind(Bindings::default())
-            .buffer(SLOT_FOREST, graph.stage(&[still])?)
-            .buffer(SLOT_CHOSEN, graph.stage(&[0_u32])?);
-
-        for is_shape in [0, 1] {
-            let pipeline = |layer| {
-                let desc = RasterDesc {
-                    shaders: &[&FOREST_MESH_VERT, &FOREST_PORTRAIT_FRAG],
-                    constants: &[is_shape, FORM_FULL, layer],
-                    colour: Some((FORMAT, Blend::Replace)),
-                    depth: Some((DEPTH_FORMAT, DepthTest::Write)),
-                    ..RasterDesc::default()
-                };
-                Pipeline::raster(&device, "impostor portrait", &desc)
+    for is_shape in [0, 1] {
+        let pipeline = |layer| {
+            let desc = RasterDesc {
+                shaders: &[&FOREST_MESH_VERT, &FOREST_PORTRAIT_FRAG],
+                constants: &[is_shape, FORM_FULL, layer],
+                colour: Some((FORMAT, Blend::Replace)),
+                depth: Some((DEPTH_FORMAT, DepthTest::Write)),
+                ..RasterDesc::default()
             };
-            let pipelines = [pipeline(LAYER_BARK)?, pipeline(LAYER_SPRAY)?];
-            for (number, (kind, parts)) in (0..).zip(kinds.iter().zip(&models.parts)) {
-                let plant = layouts::Plant { scale: 1.0, turn: Vec2::X, kind: number, ..Zeroable::zeroed() };
-                let (bindings, mut lists) = (shared.clone().buffer(SLOT_PLANTS, graph.stage(&[plant])?), Vec::new());
-                for cell in Rect::of_size(VIEWS).cells() {
-                    let bindings = bindings.clone().buffer(SLOT_VIEW, graph.stage(&[view(kind, cell)])?);
-                    let area = Some(Rect::new(cell * IMPOSTOR_TEXELS as i32, IVec2::splat(IMPOSTOR_TEXELS as i32)));
-                    for (pipeline, part) in pipelines.iter().zip(&parts.full) {
-                        let draws = vec![Draw { elements: part.clone(), instances: 0..1, vertex_offset: 0 }];
-                        lists.push(DrawList {
-                            area,
-                            ..DrawList::new(pipeline, bindings.clone(), Some(&models.indices), draws)
-                        });
-                    }
+            Pipeline::raster(&device, "impostor portrait", &desc)
+        };
+        let pipelines = [pipeline(LAYER_BARK)?, pipeline(LAYER_SPRAY)?];
+        for (number, (kind, meshes)) in (0..).zip(kinds.iter().zip(&models.meshes)) {
+            let plant = layouts::Object { scale: 1.0, turn: Vec2::X, kind: number, ..Zeroable::zeroed() };
+            let (bindings, mut lists) = (shared.clone().buffer(SLOT_OBJECTS, graph.stage(&[plant])?), Vec::new());
+            for cell in Rect::of_size(VIEWS).cells() {
+                let bindings = bindings.clone().buffer(SLOT_VIEW, graph.stage(&[view(kind, cell)])?);
+                let area = Some(Rect::new(cell * IMPOSTOR_TEXELS as i32, IVec2::splat(IMPOSTOR_TEXELS as i32)));
+                for (pipeline, part) in pipelines.iter().zip(&meshes.full) {
+                    let draws = vec![Draw { elements: part.clone(), instances: 0..1, vertex_offset: 0 }];
+                    lists.push(DrawList {
+                        area,
+                        ..DrawList::new(pipeline, bindings.clone(), Some(&models.indices), draws)
+                    });
                 }
-                let target = Attachment { image: atlas.clone(), layer: 2 * number + is_shape, load: Load::Clear };
-                graph.raster("impostor portraits", Some(target), Some(Attachment::new(&depth, Load::Clear)), lists);
             }
+            let target = Attachment { image: atlas.clone(), layer: 2 * number + is_shape, load: Load::Clear };
+            graph.raster("impostor portraits", Some(target), Some(Attachment::new(&depth, Load::Clear)), lists);
         }
-        graph.fill_mips("impostor mips", &atlas);
-        Ok(Self { atlas, sampler: Sampler::new(&device, "impostors", SamplerDesc::LINEAR)? })
     }
-
-    pub fn bind(&self, bindings: Bindings) -> Bindings {
-        bindings.sampled(SLOT_IMPOSTORS, &self.atlas, &self.sampler)
-    }
+    graph.fill_mips("impostor mips", &atlas);
+    Ok(Bindings::default().sampled(SLOT_IMPOSTORS, &atlas, &Sampler::new(&device, "impostors", SamplerDesc::LINEAR)?))
 }
 
 /// Frames the kind's cylinder, as `shaders/forest/impostor.vert` frames its card.
-fn view(kind: &Kind, cell: IVec2) -> layouts::View {
+fn view(kind: &TreeKind, cell: IVec2) -> layouts::View {
     let heading = Vec2::from_angle(cell.x as f32 / IMPOSTOR_COLUMNS as f32 * std::f32::consts::TAU);
     let (up, level) = (cell.y as f32 * IMPOSTOR_ROW_DEGREES).to_radians().sin_cos();
     let (to_viewer, right) =

@@ -5,21 +5,36 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::gpu::{Device, Pipeline, RasterDesc, Shader, vk};
+use crate::render::objects::MadeOf;
 use crate::render::shaders::*;
 use crate::render::{Show, shadows};
 
+/// In the order of drawing: near before far, and leaves before the bark that they hide.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Piece {
+    Sprays,
     Cage,
     FullBark,
-    Sprays,
-    ReducedBark,
     Clumps,
+    ReducedBark,
     Impostor,
 }
 
-/// Without a `show`, it casts shadows.
-pub fn pipeline(device: &Arc<Device>, piece: Piece, show: Option<Show>) -> Result<Arc<Pipeline>> {
+impl Piece {
+    pub const ALL: [Self; 6] =
+        [Self::Sprays, Self::Cage, Self::FullBark, Self::Clumps, Self::ReducedBark, Self::Impostor];
+
+    pub fn made_of(self) -> MadeOf {
+        match self {
+            Self::Cage => MadeOf::Patches,
+            Self::Impostor => MadeOf::Cards,
+            _ => MadeOf::Triangles,
+        }
+    }
+}
+
+pub fn pipeline(device: &Arc<Device>, batch: usize, show: Option<Show>) -> Result<Arc<Pipeline>> {
+    let piece = Piece::ALL[batch];
     let (form, layer) = match piece {
         Piece::Cage | Piece::FullBark => (FORM_FULL, LAYER_BARK),
         Piece::Sprays => (FORM_FULL, LAYER_SPRAY),

@@ -11,14 +11,15 @@ use crate::gpu::{
 };
 use crate::graph::{Bindings, DrawList, Graph};
 use crate::math::{Aabb, Rect};
-use crate::render::forest::Trees;
 use crate::render::layouts;
+use crate::render::scenery::Scenery;
 use crate::render::shaders::{CASCADE_COUNT, CASCADE_SEAM, CASCADE_TEXELS, SLOT_CASCADES, SLOT_VIEW};
 use crate::render::terrain::{Selection, Terrain};
 use crate::world::{Heights, Sun, World};
 
 pub const COUNT: usize = CASCADE_COUNT as usize;
 const RADII_M: [f64; COUNT] = [25.0, 85.0, 290.0, 1000.0];
+pub const RANGE_M: f64 = RADII_M[COUNT - 1];
 const NAMES: [&str; COUNT] = ["cascade 0", "cascade 1", "cascade 2", "cascade 3"];
 /// Depth spans six radii, so sixteen bits resolve a tenth of a texel.
 const FORMAT: vk::Format = vk::Format::D16_UNORM;
@@ -80,7 +81,7 @@ impl Cascades {
         receivers: impl Iterator<Item = &'a Aabb>,
     ) -> Vec<Strip> {
         let (mut strips, mut inner_m) = (Vec::new(), 0.0);
-        let receivers = Vec::from_iter(receivers.filter(|bounds| bounds.distance_to(eye) < RADII_M[COUNT - 1]));
+        let receivers = Vec::from_iter(receivers.filter(|bounds| bounds.distance_to(eye) < RANGE_M));
         for (index, radius_m) in RADII_M.into_iter().enumerate() {
             let cascade = self.cascades[index].get_or_insert_with(|| Cascade::new(radius_m, sun, eye));
             cascade.follow(eye);
@@ -101,37 +102,28 @@ impl Cascades {
         graph: &mut Graph,
         world: &World,
         terrain: &Terrain,
-        trees: &mut Trees,
+        scenery: &mut Scenery,
         strips: &[Strip],
         bindings: &Bindings,
     ) -> Result<()> {
-        for strips in strips.chunk_by(|a, b| a.cascade == b.cascade) {
-            let index = strips[0].cascade;
-            let (cascade, mut lists) = (self.cascades[index].as_mut().expect("it was planned"), Vec::new());
-            for Strip { texels, casters, is_retry, .. } in strips {
-                match (is_retry, terrain.is_complete(casters)) {
-                    (true, false) => continue,
-                    (true, true) => cascade.rough = Rect::default(),
-                    (false, false) => cascade.rough = cascade.rough.hull(*texels),
-                    (false, true) => {}
-                }
-                cascade.mark_drawn(*texels);
-                let patches = terrain.patches(graph, &world.heights, casters)?;
-                for (part, area) in cascade::unwrapped(*texels) {
-                    let view = cascade.view(casters.view.eye, part, self.exact);
-                    let bindings = bindings.clone().buffer(SLOT_VIEW, graph.stage(&[view.uniform()])?);
-                    let plants = trees.cast(graph, &world.forest, &view, &bindings)?;
-                    lists.push(DrawList {
-                        area: Some(area),
-                        clear_depth: true,
-                        ..patches.draw(&self.casters, bindings)
-                    });
-                    lists.extend(plants.into_iter().map(|list| DrawList { area: Some(area), ..list }));
-                }
+        for Strip { cascade: index, texels, casters, is_retry } in strips {
+            let cascade = self.cascades[*index].as_mut().expect("it was planned");
+            match (is_retry, terrain.is_complete(casters)) {
+                (true, false) => continue,
+                (true, true) => cascade.rough = Rect::default(),
+                (false, false) => cascade.rough = cascade.rough.hull(*texels),
+                (false, true) => {}
             }
-            if !lists.is_empty() {
-                let target = Attachment { image: self.image.clone(), layer: index as u32, load: Load::Keep };
-                graph.raster(NAMES[index], None, Some(target), lists);
+            cascade.mark_drawn(*texels);
+            let patches = terrain.patches(graph, &world.heights, casters)?;
+            for (part, area) in cascade::unwrapped(*texels) {
+                let view = cascade.view(casters.view.eye, part, self.exact);
+                let bindings = bindings.clone().buffer(SLOT_VIEW, graph.stage(&[view.uniform()])?);
+                let objects = scenery.lists(graph, world, &view, None, &bindings)?.into_iter().flatten();
+                let ground = DrawList { clear_depth: true, ..patches.draw(&self.casters, bindings) };
+                let lists = [ground].into_iter().chain(objects).map(|list| DrawList { area: Some(area), ..list });
+                let target = Attachment { image: self.image.clone(), layer: *index as u32, load: Load::Keep };
+                graph.raster(NAMES[*index], None, Some(target), lists.collect());
             }
         }
         Ok(())

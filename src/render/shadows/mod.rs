@@ -9,9 +9,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use bytemuck::Zeroable;
 
-pub use cascades::CASTER_TARGET;
+pub use cascades::{CASTER_TARGET, RANGE_M};
 
-use super::forest::Trees;
+use super::scenery::Scenery;
 use super::shaders::SLOT_SHADOWS;
 use super::terrain::Terrain;
 use super::{Quality, Shot, Show, layouts};
@@ -82,14 +82,14 @@ impl Shadows {
         graph: &mut Graph,
         world: &World,
         terrain: &Terrain,
-        trees: &mut Trees,
+        scenery: &mut Scenery,
         ShadowPlan { shot, strips }: ShadowPlan,
         bindings: Bindings,
     ) -> Result<Bindings> {
         let (heights, eye, mut uniform) = (&world.heights, shot.camera.eye, layouts::Shadows::zeroed());
         if has_shadows(&shot) {
             self.sweep.draw(graph, heights, eye, shot.sun)?;
-            self.cascades.draw(graph, world, terrain, trees, &strips, &bindings)?;
+            self.cascades.draw(graph, world, terrain, scenery, &strips, &bindings)?;
             uniform.daylight = (shot.sun.elevation_degrees / 0.5).min(1.0) as f32;
         }
         uniform.sweep_joins_cascades = (self.quality != Quality::CascadesAlone).into();

@@ -29,16 +29,31 @@ use tile::TileKey;
 
 /// The most tiles that are made in one frame.
 const TILES_PER_FRAME: usize = 8;
-/// The slots that the camera's view leaves for shadow casters outside it.
+/// The slots that the camera's view leaves for shadow casters outside it, if they are under a quarter of the pool.
 const SHADOW_RESERVE: usize = 32;
+/// With less memory than these take, there is no picture worth drawing.
+const LEAST_SLOTS: usize = 16;
 /// A quadrant is one instance, which keeps it under the 65,536 vertices that lavapipe can tessellate in one.
 const PATCHES_PER_INSTANCE: u32 = QUADRANT_PATCHES.pow(2);
+
+/// How the pool's slots are used.
+#[derive(Clone, Copy, Debug)]
+pub struct TileCounts {
+    /// By the last frame's views.
+    pub wanted: usize,
+    /// With those that were wanted lately.
+    pub held: usize,
+    pub capacity: usize,
+    /// The capacity that it would have with enough memory. Below it, the terrain may have less detail.
+    pub full_capacity: usize,
+}
 
 pub struct Terrain {
     residency: Residency,
     /// Made once the size of the picture is known, and again if a larger one needs more slots.
     pool: Option<Pool>,
-    most_slots: usize,
+    full_capacity: usize,
+    pub most_slots: usize,
     /// For `Quality::Reference`, every tile of the data and above: no view of it may do without them.
     pinned: Vec<TileKey>,
     materials: Materials,
@@ -60,12 +75,53 @@ impl Terrain {
             "--reference keeps the whole map on the device, which has room for {room} of its {tiles} tiles; crop the map"
         );
         let (materials, pipelines) = (Materials::new(graph)?, Variants::default());
-        Ok(Self { residency: Residency::new(0), pool: None, most_slots, pinned, materials, pipelines })
+        Ok(Self {
+            residency: Residency::new(0),
+            pool: None,
+            full_capacity: 0,
+            most_slots,
+            pinned,
+            materials,
+            pipelines,
+        })
     }
 
     /// Whether a picture of this size needs a larger pool, which will start empty.
     pub fn is_outgrown_by(&self, picture: UVec2) -> bool {
-        self.slots_for(picture) > self.residency.capacity()
+        self.slots_for(picture) > self.full_capacity
+    }
+
+    pub fn can_shrink(&self) -> bool {
+        self.residency.capacity() > LEAST_SLOTS + self.pinned.len()
+    }
+
+    pub fn tiles(&self) -> TileCounts {
+        let Self { residency, full_capacity, .. } = self;
+        TileCounts {
+            wanted: residency.wanted(),
+            held: residency.held(),
+            capacity: residency.capacity(),
+            full_capacity: *full_capacity,
+        }
+    }
+
+    /// Starts again with as large a pool as a picture needs, or as there is memory for once `spare_bytes` are set aside.
+    /// The GPU must have no frame left to finish.
+    pub fn renew_pool(&mut self, device: &Arc<Device>, picture: UVec2, spare_bytes: i64) -> Result<()> {
+        (self.pool, self.full_capacity) = (None, self.slots_for(picture));
+        device.drain();
+        let affordable = (device.memory_room_bytes() - spare_bytes).max(0) as u64 / pool::SLOT_BYTES;
+        let least = LEAST_SLOTS + self.pinned.len();
+        let mut slots = (affordable as usize).max(least).min(self.full_capacity);
+        let pool = loop {
+            match Pool::new(device, slots as u32) {
+                Err(_) if slots > least => slots = (slots / 2).max(least),
+                outcome => break outcome?,
+            }
+            device.drain();
+        };
+        (self.pool, self.residency) = (Some(pool), Residency::new(slots));
+        Ok(())
     }
 
     /// A view's tiles go with its pixels, but each level needs a few however small the picture is.
@@ -75,20 +131,11 @@ impl Terrain {
     }
 
     /// Begins a frame with the tiles of the camera's view.
-    pub fn select_visible(
-        &mut self,
-        device: &Arc<Device>,
-        heights: &Heights,
-        view: &View,
-        picture: UVec2,
-    ) -> Result<Selection> {
-        if self.is_outgrown_by(picture) {
-            let slots = self.slots_for(picture);
-            (self.pool, self.residency) = (Some(Pool::new(device, slots as u32)?), Residency::new(slots));
-        }
+    pub fn select_visible(&mut self, heights: &Heights, view: &View) -> Selection {
         self.residency.begin_frame();
         self.pinned.iter().for_each(|&key| self.residency.want(heights, key));
-        Ok(Selection::new(heights, &mut self.residency, view, SHADOW_RESERVE))
+        let reserve = SHADOW_RESERVE.min(self.residency.room() / 4);
+        Selection::new(heights, &mut self.residency, view, reserve)
     }
 
     /// Adds the tiles of a shadow view to the frame's.
@@ -101,13 +148,24 @@ impl Terrain {
         !selection.is_loosened && selection.has_arrived(&self.residency)
     }
 
-    /// Returns whether any tile arrived.
+    /// Returns whether any tile arrived, or the pool had to become smaller.
     pub fn stream(&mut self, graph: &mut Graph, heights: &Heights) -> Result<bool> {
-        let arrivals = self.residency.admit(TileKey::root(heights), TILES_PER_FRAME);
+        let (pool, mut grown) = (self.pool.as_ref().expect("a frame has begun"), Ok(()));
+        let mut arrivals = self.residency.admit(TileKey::root(heights), TILES_PER_FRAME, |slots| {
+            grown = pool.use_slots(slots);
+            grown.is_ok()
+        });
+        // Too little memory for more pages means less detail, unless there would be none at all.
+        let has_changed = !arrivals.is_empty() || grown.is_err();
+        grown.or_else(
+            |error| if self.residency.held() < LEAST_SLOTS + self.pinned.len() { Err(error) } else { Ok(()) },
+        )?;
+        arrivals.extend(self.residency.shrink());
+        pool.use_slots(self.residency.held())?;
         if !arrivals.is_empty() {
-            self.pool().fill(graph, heights, &arrivals)?;
+            pool.fill(graph, heights, &arrivals)?;
         }
-        Ok(!arrivals.is_empty())
+        Ok(has_changed)
     }
 
     /// Adds what every view of the terrain in this frame reads.
@@ -140,7 +198,7 @@ impl Terrain {
         let list = |show: Show| {
             Ok(patches.draw(&self.pipelines.get(show, || pipeline(graph.device(), show))?, bindings.clone()))
         };
-        show.layers().map(list).collect()
+        show.under().into_iter().chain([show]).map(list).collect()
     }
 
     /// Draws depth alone, of the slopes that face away from the viewer. Every ray that the ground stops goes in

@@ -12,6 +12,15 @@ use crate::render::layouts::{Measure, TileJob};
 use crate::render::shaders::*;
 use crate::world::Heights;
 
+const MEASURE_BYTES: u64 = 3 * (TILE_PATCHES as u64 + 1).pow(2) * size_of::<Measure>() as u64;
+/// Heights, ground with its mips, and measures.
+pub const SLOT_BYTES: u64 = (TILE_TEXELS as u64).pow(2) * 28 / 3 + MEASURE_BYTES;
+
+/// Within a tile, mirroring is the same as clamping. But when it clamps, lavapipe filters in fixed point unless the
+/// image is sparse, and reserved memory would not draw quite the same picture.
+const GROUND_SAMPLER: SamplerDesc =
+    SamplerDesc { address: vk::SamplerAddressMode::MIRRORED_REPEAT, ..SamplerDesc::LINEAR };
+
 pub struct Pool {
     pub(super) heights: Arc<Image>,
     ground: Arc<Image>,
@@ -29,14 +38,13 @@ impl Pool {
         let tiles = |format, usage| {
             ImageDesc::new(format, UVec2::splat(TILE_TEXELS), Usage::SAMPLED | Usage::STORAGE | usage).layers(slots)
         };
-        let measure_bytes = u64::from(slots * (TILE_PATCHES + 1).pow(2) * 3) * size_of::<Measure>() as u64;
         Ok(Self {
-            heights: Image::new(
+            heights: Image::growing(
                 device,
                 "tile heights",
                 tiles(vk::Format::R32_SFLOAT, Usage::TRANSFER_DST | Usage::TRANSFER_SRC),
             )?,
-            ground: Image::new(
+            ground: Image::growing(
                 device,
                 "tile ground",
                 tiles(vk::Format::R8G8B8A8_UNORM, Usage::empty()).mips(GROUND_MIPS),
@@ -44,16 +52,21 @@ impl Pool {
             measures: Buffer::new(
                 device,
                 "tile measures",
-                measure_bytes,
+                u64::from(slots) * MEASURE_BYTES,
                 vk::BufferUsageFlags::STORAGE_BUFFER,
                 Location::GpuOnly,
             )?,
             nearest: Sampler::new(device, "tile heights", SamplerDesc::NEAREST)?,
-            linear: Sampler::new(device, "tile ground", SamplerDesc::LINEAR)?,
+            linear: Sampler::new(device, "tile ground", GROUND_SAMPLER)?,
             refine: Pipeline::compute(device, &TERRAIN_REFINE_COMP)?,
             measure: Pipeline::compute(device, &TERRAIN_MEASURE_COMP)?,
             bake: Pipeline::compute(device, &TERRAIN_BAKE_COMP)?,
         })
+    }
+
+    /// In reserved memory, only these first slots have pages.
+    pub fn use_slots(&self, count: usize) -> Result<()> {
+        self.heights.use_layers(count).and_then(|()| self.ground.use_layers(count))
     }
 
     pub fn bind(&self, bindings: Bindings) -> Bindings {

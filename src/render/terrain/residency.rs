@@ -1,9 +1,14 @@
 //! Which tile is in which slot of the pool, and which to bring in next. No Vulkan call is made here.
+//!
+//! The slots in use are always the first ones, so that the pool's memory can grow and shrink at its end.
 
 use rustc_hash::FxHashMap;
 
 use super::tile::{QuadrantBounds, TileKey};
 use crate::world::Heights;
+
+/// A tile that no view has wanted for this many frames gives up its slot.
+const STALE_FRAMES: u64 = 120;
 
 struct Known {
     quadrants: [Option<QuadrantBounds>; 4],
@@ -21,7 +26,8 @@ pub struct Arrival {
 
 pub struct Residency {
     known: FxHashMap<TileKey, Known>,
-    slots: Vec<Option<TileKey>>,
+    slots: Vec<TileKey>,
+    capacity: usize,
     frame: u64,
     wanted_count: usize,
     missing: Vec<TileKey>,
@@ -31,7 +37,8 @@ impl Residency {
     pub fn new(capacity: usize) -> Self {
         Self {
             known: FxHashMap::default(),
-            slots: vec![None; capacity],
+            slots: Vec::new(),
+            capacity,
             frame: 1,
             wanted_count: 0,
             missing: Vec::new(),
@@ -39,7 +46,16 @@ impl Residency {
     }
 
     pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    pub fn held(&self) -> usize {
         self.slots.len()
+    }
+
+    /// By the views of this frame.
+    pub fn wanted(&self) -> usize {
+        self.wanted_count
     }
 
     pub fn begin_frame(&mut self) {
@@ -69,7 +85,7 @@ impl Residency {
 
     /// How many more tiles this frame's views may want.
     pub fn room(&self) -> usize {
-        self.capacity() - self.wanted_count
+        self.capacity - self.wanted_count
     }
 
     /// Keeps a tile in the pool for this frame, or queues it.
@@ -83,21 +99,55 @@ impl Residency {
         }
     }
 
-    /// Gives slots to at most `budget` missing tiles, in the order in which they were wanted, evicting the tiles that
-    /// have gone unwanted for longest. A tile is made from its parent, so it waits until the frame after.
-    pub fn admit(&mut self, root: TileKey, budget: usize) -> Vec<Arrival> {
+    /// Gives slots to at most `budget` missing tiles, in the order in which they were wanted. A tile is made from its
+    /// parent, so it waits until the frame after. If the pool cannot `grow_to` so many slots, it is as large as it gets.
+    pub fn admit(&mut self, root: TileKey, budget: usize, mut grow_to: impl FnMut(usize) -> bool) -> Vec<Arrival> {
         let can_be_made = |key: &TileKey| *key == root || self.slot(key.parent()).is_some();
         let keys = Vec::from_iter(self.missing.iter().copied().filter(can_be_made).take(budget));
         let admit = |key: TileKey| {
-            let last_wanted = |slot: &usize| self.slots[*slot].map_or(0, |tenant| self.known[&tenant].wanted);
-            let slot = (0..self.capacity()).min_by_key(last_wanted).expect("the pool has slots");
-            assert!(last_wanted(&slot) < self.frame, "views want no more tiles than there is room for");
-            if let Some(evicted) = self.slots[slot].replace(key) {
-                self.known.get_mut(&evicted).expect("tenants stay known").slot = None;
-            }
-            self.known.get_mut(&key).expect("wanted tiles stay known").slot = Some(slot as u32);
-            Arrival { key, slot: slot as u32, parent_slot: self.slot(key.parent()) }
+            let slot = self.first_stale().or_else(|| {
+                if self.held() < self.capacity && !grow_to(self.held() + 1) {
+                    self.capacity = self.held();
+                }
+                let least_recent = || (0..self.held()).min_by_key(|&slot| self.last_wanted(slot));
+                (self.held() < self.capacity)
+                    .then_some(self.held())
+                    .or_else(|| least_recent().filter(|&slot| self.last_wanted(slot) < self.frame))
+            })?;
+            Some(self.place(key, slot))
         };
-        keys.into_iter().map(admit).collect()
+        keys.into_iter().filter_map(admit).collect()
+    }
+
+    /// Gives up the last slots while there are stale ones, for a frame in which no tile is missing. It stops at a tile
+    /// that is wanted, which must be made again in its new slot.
+    pub fn shrink(&mut self) -> Option<Arrival> {
+        while let Some(stale) = self.first_stale().filter(|_| self.missing.is_empty()) {
+            let key = self.slots.pop().expect("a slot is stale");
+            self.known.get_mut(&key).expect("tenants stay known").slot = None;
+            if self.is_wanted(key) {
+                return Some(self.place(key, stale));
+            }
+        }
+        None
+    }
+
+    fn last_wanted(&self, slot: usize) -> u64 {
+        self.known[&self.slots[slot]].wanted
+    }
+
+    fn first_stale(&self) -> Option<usize> {
+        (0..self.held()).find(|&slot| self.last_wanted(slot) + STALE_FRAMES < self.frame)
+    }
+
+    fn place(&mut self, key: TileKey, slot: usize) -> Arrival {
+        match self.slots.get_mut(slot) {
+            Some(tenant) => {
+                self.known.get_mut(&std::mem::replace(tenant, key)).expect("tenants stay known").slot = None
+            }
+            None => self.slots.push(key),
+        }
+        self.known.get_mut(&key).expect("wanted tiles stay known").slot = Some(slot as u32);
+        Arrival { key, slot: slot as u32, parent_slot: self.slot(key.parent()) }
     }
 }

@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3, IVec2, UVec2};
 
 use super::*;
-use crate::gpu::{Instance, MemoryStrategy, ValidationLog};
+use crate::gpu::{Instance, Layers, ValidationLog};
 use crate::graph::{Frames, RecordStrategy};
 use crate::world::Camera;
 
@@ -16,13 +16,16 @@ fn every_tile_on_the_gpu_holds_the_heights_that_rust_computes() -> Result<()> {
     let camera =
         Camera::looking_at(eye.with_y(heights.ground_under(eye) + 2.0), DVec3::new(300.0, 4500.0, 100.0), 60.0);
     let (size, log) = (UVec2::new(320, 180), ValidationLog::default());
-    let device = Device::new(&Instance::new(None, Some(&log))?, None, None, MemoryStrategy::Placed)?;
+    let device = Device::new(&Instance::new(None, Layers { validation: Some(&log), renderdoc: false })?, None, None)?;
     let mut frames = Frames::new(&device, 2, RecordStrategy::Serial, 1)?;
     let mut graph = frames.begin()?;
     let mut terrain = Terrain::new(&mut graph, &heights, Quality::Standard)?;
+    frames.submit(graph, None)?;
+    frames.finish()?;
+    terrain.renew_pool(&device, size, 0)?;
+    let mut graph = frames.begin()?;
     let selection = loop {
-        let selection =
-            terrain.select_visible(&device, &heights, &View::of_camera(&camera, size, Quality::Standard), size)?;
+        let selection = terrain.select_visible(&heights, &View::of_camera(&camera, size, Quality::Standard));
         if !terrain.stream(&mut graph, &heights)? {
             break selection;
         }

@@ -3,10 +3,9 @@
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use rayon::prelude::*;
 
-use super::Plant;
 use crate::math::random;
 use crate::tree::Species;
-use crate::world::Heights;
+use crate::world::{Heights, Object};
 
 /// Each square of this side holds at most one tree.
 const PLOT_M: f64 = 7.0;
@@ -25,7 +24,7 @@ struct Site {
 }
 
 /// `kind_of` gives each species' number among the forest's kinds.
-pub fn scatter(heights: &Heights, seed: u64, kind_of: impl Fn(Species) -> u32 + Sync) -> Vec<Plant> {
+pub fn scatter(heights: &Heights, seed: u64, kind_of: impl Fn(Species) -> u32 + Sync) -> Vec<Object> {
     let extent_m = heights.bounds().size().xz();
     let plot_m = PLOT_M.max((extent_m.element_product() / MAX_PLOTS).sqrt()).max(extent_m.max_element() / MAX_PLOTS);
     let (plots, salt) = ((extent_m / plot_m).as_ivec2(), (seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as i32);
@@ -39,7 +38,7 @@ pub fn scatter(heights: &Heights, seed: u64, kind_of: impl Fn(Species) -> u32 + 
         // A few trees stand alone in the meadows.
         let chance = ((woods - 0.3) * 4.0).clamp(0.004, 0.9) * room;
         let place = DVec3::new(xz.x, 0.0, xz.y);
-        (0.5 + 0.5 * draw(4) < chance).then(|| Plant {
+        (0.5 + 0.5 * draw(4) < chance).then(|| Object {
             position: place.with_y(heights.ground_under(place) - 0.25 * site.slope).as_vec3(),
             yaw_degrees: 180.0 * draw(5) as f32,
             scale: ((1.0 + 0.22 * draw(6)) * (1.05 - 0.7 * site.alpine)) as f32,

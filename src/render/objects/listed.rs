@@ -1,0 +1,141 @@
+//! Culling on the CPU. Far stands are taken or left whole, so the work follows what is near, and hardly the size of the
+//! population. The objects of near stands are shared out among the threads.
+
+use std::ops::Range;
+
+use glam::{Vec3A, Vec4Swizzles};
+
+use super::Catalogue;
+use crate::gpu::Draw;
+use crate::graph::Graph;
+use crate::render::layouts;
+use crate::render::shaders::{FIRST_UNLISTED, OBJECT_BITS, SHARE_BITS};
+use crate::render::view::View;
+use crate::world::Object;
+use crate::world::population::Stand;
+
+/// A far stand that spans less than this angle, in radians, is not worth culling in parts.
+const WHOLE_STAND_ANGLE: f64 = 0.2;
+const WHOLE_SHARE: u32 = (1 << SHARE_BITS) - 1;
+/// The entry for all of the first object.
+pub const FIRST_OBJECT: u32 = entry(0, 0..WHOLE_SHARE);
+
+/// An entry for a list of chosen objects.
+const fn entry(object: usize, share: Range<u32>) -> u32 {
+    object as u32 | (share.start | share.end << SHARE_BITS) << OBJECT_BITS
+}
+
+/// The chosen objects, bucket after bucket, and each batch's draws.
+pub fn cull(
+    graph: &Graph,
+    catalogue: &Catalogue,
+    (objects, all): (&[Object], &Stand),
+    view: &View,
+    instancing: bool,
+) -> (Vec<u32>, Vec<Vec<Draw>>) {
+    let mut stands = Stands { catalogue, view, near: Vec::new(), far: Vec::new() };
+    stands.visit(all, false);
+    let uniform = view.uniform();
+    let shares = graph.cull_in_shares(&stands.near, |near| {
+        let mut choices = Vec::with_capacity(near.iter().map(|(range, _)| range.len()).sum());
+        for (range, is_inside) in near {
+            range
+                .clone()
+                .for_each(|number| choose(catalogue, &uniform, number, &objects[number], *is_inside, &mut choices));
+        }
+        choices
+    });
+
+    // A counting sort, which keeps each bucket's objects in their order from near to far.
+    let mut buckets = vec![0..0; catalogue.buckets as usize];
+    shares.iter().flatten().for_each(|(bucket, _)| buckets[*bucket as usize].end += 1);
+    let mut total = 0;
+    for bucket in &mut buckets {
+        (*bucket, total) = (total..total, total + bucket.end);
+    }
+    let mut chosen = vec![0; total as usize];
+    for &(bucket, entry) in shares.iter().flatten() {
+        let end = &mut buckets[bucket as usize].end;
+        (chosen[*end as usize], *end) = (entry, *end + 1);
+    }
+
+    let draws = catalogue.batches.iter().enumerate().map(|(number, batch)| {
+        let mut draws = Vec::new();
+        for (bucket, elements) in &batch.parts {
+            draws.extend(batch.made_of.draws(elements, buckets[*bucket as usize].clone(), instancing));
+            for run in stands.far.iter().filter(|_| catalogue.far_batch == Some(number)) {
+                let unlisted = FIRST_UNLISTED + run.start as u32..FIRST_UNLISTED + run.end as u32;
+                draws.extend(batch.made_of.draws(elements, unlisted, instancing));
+            }
+        }
+        draws
+    });
+    (chosen, draws.collect())
+}
+
+/// The objects of the stands that a view sees, nearest first.
+struct Stands<'a> {
+    catalogue: &'a Catalogue,
+    view: &'a View,
+    /// With whether they are all within the view.
+    near: Vec<(Range<usize>, bool)>,
+    far: Vec<Range<usize>>,
+}
+
+impl Stands<'_> {
+    fn visit(&mut self, stand: &Stand, is_inside: bool) {
+        let Self { catalogue, view, .. } = *self;
+        let distance_m = stand.bounds.distance_to(view.eye);
+        let is_far = f64::from(stand.largest_m) < f64::from(catalogue.far_px) * view.detail.footprint_m(distance_m);
+        if (is_far && catalogue.far_batch.is_none()) || !(is_inside || view.sees(&stand.bounds)) {
+            return;
+        }
+        let is_inside = is_inside || view.contains(&stand.bounds);
+        let is_whole = is_far && (is_inside || stand.bounds.size().max_element() < WHOLE_STAND_ANGLE * distance_m);
+        if let Some([a, b]) = stand.halves.as_deref().filter(|_| !is_whole) {
+            let [to_a, to_b] = [a, b].map(|half| half.bounds.centre().distance_squared(view.eye));
+            let halves = if to_a < to_b { [a, b] } else { [b, a] };
+            return halves.into_iter().for_each(|half| self.visit(half, is_inside));
+        }
+        match self.far.last_mut() {
+            _ if !is_far => self.near.push((stand.objects.clone(), is_inside)),
+            Some(last) if last.end == stand.objects.start => last.end = stand.objects.end,
+            Some(last) if last.start == stand.objects.end => last.start = stand.objects.start,
+            _ => self.far.push(stand.objects.clone()),
+        }
+    }
+}
+
+/// Adds a bucket and an entry for each form that the object takes, as `shaders/objects/cull.comp` does.
+fn choose(
+    catalogue: &Catalogue,
+    view: &layouts::View,
+    number: usize,
+    object: &Object,
+    is_inside: bool,
+    choices: &mut Vec<(u32, u32)>,
+) {
+    let shape = &catalogue.shapes[object.kind as usize];
+    let origin = Vec3A::from(object.position - view.eye_m - view.eye_rest_m);
+    let low = origin + object.scale * Vec3A::new(-shape.reach_m, shape.low_m, -shape.reach_m);
+    let high = origin + object.scale * Vec3A::new(shape.reach_m, shape.high_m, shape.reach_m);
+    let is_behind = |plane: &glam::Vec4| {
+        let normal = Vec3A::from(plane.xyz());
+        normal.dot(Vec3A::select(normal.cmpgt(Vec3A::ZERO), high, low)) + plane.w < 0.0
+    };
+    if !is_inside && view.planes.iter().any(is_behind) {
+        return;
+    }
+    let footprint_m = view.least_footprint_m.max(view.footprint_per_m * low.midpoint(high).length());
+    let (size_px, mut from) = (object.scale * shape.size_m / footprint_m, 0);
+    for form in catalogue.forms_of(shape).iter().filter(|form| size_px > form.least_px) {
+        let to = (((size_px / form.least_px - 1.0) / form.fade).min(1.0) * WHOLE_SHARE as f32) as u32;
+        if to > from {
+            choices.push((form.bucket, entry(number, from..to)));
+            from = to;
+        }
+        if from == WHOLE_SHARE {
+            break;
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Runs frames: to a window, or off screen.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+use glam::UVec2;
+
+use super::frame::Features;
+use super::{PendingPicture, Picture, Quality, Shot, Strategy, TileCounts};
+use crate::gpu::{Device, Image, ImageDesc, Swapchain, vk};
+use crate::graph::{FrameReport, Frames, Graph};
+use crate::world::{Camera, World};
+
+/// What a frame needs besides the tile pool: the scene, its depth, the picture, copies of those two, and staging.
+const TARGET_BYTES_PER_PIXEL: i64 = 8 + 4 + 4;
+const COPY_BYTES_PER_PIXEL: i64 = 4 + 4;
+const STAGING_BYTES: i64 = 16 << 20;
+/// The system's budget changes as other programs come and go, and asking for it takes a system call.
+const FRAMES_BETWEEN_BUDGET_CHECKS: u32 = 60;
+
+/// Holds only copies of the world, so it can be thrown away and made again at any time. A device has one at a time.
+pub struct Renderer {
+    device: Arc<Device>,
+    strategy: Strategy,
+    frames: Frames,
+    features: Features,
+    /// Of the last picture.
+    size: UVec2,
+    frames_until_budget_check: u32,
+}
+
+impl Renderer {
+    pub fn new(device: &Arc<Device>, world: Arc<World>, strategy: Strategy, quality: Quality) -> Result<Self> {
+        if let Some(reason) = strategy.refusal(device.adapter()) {
+            bail!("{}: {reason}; choose another strategy or --device", device.adapter().name);
+        }
+        device.use_memory(strategy.memory);
+        let mut frames = Frames::new(device, strategy.frames_in_flight, strategy.record, strategy.threads)?;
+        let mut graph = frames.begin()?;
+        let features = Features::new(&mut graph, world, strategy, quality)?;
+        frames.submit(graph, None)?;
+        Ok(Self { device: device.clone(), strategy, frames, features, size: UVec2::ZERO, frames_until_budget_check: 0 })
+    }
+
+    pub fn device(&self) -> &Arc<Device> {
+        &self.device
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.strategy
+    }
+
+    pub fn tiles(&self) -> TileCounts {
+        self.features.terrain.tiles()
+    }
+
+    /// Before the first frame, it makes the tile pool smaller than a picture would like.
+    pub fn limit_tiles(&mut self, most: usize) {
+        self.features.terrain.most_slots = self.features.terrain.most_slots.min(most);
+    }
+
+    /// Until it is called with `None`, just what `camera` can see is drawn, wherever it is then seen from.
+    pub fn freeze_culling(&mut self, camera: Option<Camera>) {
+        self.features.frozen = camera;
+    }
+
+    /// Gives the tile pool the size that suits the picture and the memory that there is. Returns whether it starts
+    /// empty. This is the one case in which a frame waits for the GPU to be idle.
+    fn fit_pool(&mut self, size: UVec2) -> Result<bool> {
+        let (terrain, pixels) = (&mut self.features.terrain, size.as_i64vec2().element_product());
+        let spare_bytes = (TARGET_BYTES_PER_PIXEL + COPY_BYTES_PER_PIXEL) * pixels + STAGING_BYTES;
+        let is_due = self.frames_until_budget_check == 0 && terrain.can_shrink();
+        self.frames_until_budget_check =
+            self.frames_until_budget_check.checked_sub(1).unwrap_or(FRAMES_BETWEEN_BUDGET_CHECKS);
+        let is_short = if std::mem::replace(&mut self.size, size) != size {
+            self.device.memory_room_bytes() < spare_bytes
+        } else {
+            is_due && self.device.memory_room_bytes() < COPY_BYTES_PER_PIXEL * pixels
+        };
+        let is_renewed = is_short || terrain.is_outgrown_by(size);
+        if is_renewed {
+            self.frames.drain()?;
+            terrain.renew_pool(&self.device, size, spare_bytes)?;
+        }
+        Ok(is_renewed)
+    }
+
+    /// Draws a frame to a window, and over it whatever `also` adds. Returns false if the window had no image to give.
+    pub fn draw_to_window(
+        &mut self,
+        swapchain: &mut Swapchain,
+        shot: &Shot,
+        size: UVec2,
+        also: impl FnOnce(&mut Graph, &Arc<Image>) -> Result<()>,
+    ) -> Result<bool> {
+        // At the start, and when the window has grown, a pause is better than a picture with no terrain in it.
+        if self.fit_pool(size)? {
+            self.settle(shot, size)?;
+        }
+        let Some(acquired) = self.frames.wait_for_slot(|slot| swapchain.acquire(slot, size))? else { return Ok(false) };
+        let mut graph = self.frames.begin()?;
+        let [scene, _] = self.features.draw(&mut graph, shot, acquired.image.desc.size)?;
+        self.features.tone_map.draw(&mut graph, &scene, shot.show, &acquired.image)?;
+        also(&mut graph, &acquired.image)?;
+        self.frames.submit(graph, Some(&acquired))?;
+        swapchain.present(acquired)?;
+        Ok(true)
+    }
+
+    /// Draws the same frame off screen, with whatever has streamed in. With `keep`, the picture is copied out.
+    pub fn draw_off_screen(
+        &mut self,
+        shot: &Shot,
+        size: UVec2,
+        keep: bool,
+        also: impl FnOnce(&mut Graph) -> Result<()>,
+    ) -> Result<Option<PendingPicture>> {
+        self.fit_pool(size)?;
+        let mut graph = self.frames.begin()?;
+        let [scene, depth] = self.features.draw(&mut graph, shot, size)?;
+        let distances = keep.then(|| graph.download("read depth", &depth, 0)).transpose()?;
+        graph.release(depth);
+        let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
+        let target = graph.transient("picture", ImageDesc::new(vk::Format::R8G8B8A8_UNORM, size, usage))?;
+        self.features.tone_map.draw(&mut graph, &scene, shot.show, &target)?;
+        let picture =
+            distances.map(|depth| PendingPicture::new(&mut graph, shot.camera, &target, depth)).transpose()?;
+        also(&mut graph)?;
+        self.frames.submit(graph, None)?;
+        Ok(picture)
+    }
+
+    /// Streams, without drawing, until every tile that `shot` wants is there.
+    pub fn settle(&mut self, shot: &Shot, size: UVec2) -> Result<()> {
+        self.fit_pool(size)?;
+        loop {
+            let mut graph = self.frames.begin()?;
+            let streamed = self.features.plan(&mut graph, shot, size)?.streamed;
+            self.frames.submit(graph, None)?;
+            if !streamed {
+                return Ok(());
+            }
+        }
+    }
+
+    /// A settled picture, which depends on the world and `shot` alone and not on what was drawn before.
+    /// If frames are being measured, it comes with the report of its own.
+    pub fn picture(
+        &mut self,
+        shot: &Shot,
+        size: UVec2,
+        also: impl FnOnce(&mut Graph) -> Result<()>,
+    ) -> Result<(Picture, Option<FrameReport>)> {
+        self.features.shadows.forget();
+        self.frames_until_budget_check = 0;
+        self.settle(shot, size)?;
+        let pending = self.draw_off_screen(shot, size, true, also)?.expect("it was asked for");
+        let report = self.finish()?.pop();
+        Ok((pending.read(), report))
+    }
+
+    /// Whether every pass is timed and counted from now on.
+    pub fn measure(&mut self, is_on: bool) {
+        self.frames.measure(is_on);
+    }
+
+    /// The reports of the measured frames that have finished since the last call.
+    pub fn take_reports(&mut self) -> Vec<FrameReport> {
+        self.frames.take_reports()
+    }
+
+    /// Waits for the GPU, and takes the reports.
+    pub fn finish(&mut self) -> Result<Vec<FrameReport>> {
+        self.frames.finish()?;
+        Ok(self.take_reports())
+    }
+}

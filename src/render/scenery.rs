@@ -1,0 +1,57 @@
+//! Everything that stands on the ground.
+
+use anyhow::Result;
+
+use super::objects::{self, Crowd};
+use super::view::View;
+use super::{Quality, Show, Strategy, forest, props};
+use crate::graph::{Bindings, DrawList, Graph};
+use crate::math::Aabb;
+use crate::world::World;
+
+pub struct Scenery {
+    props: Option<Crowd>,
+    trees: Option<Crowd>,
+}
+
+impl Scenery {
+    pub fn new(graph: &mut Graph, world: &World, strategy: Strategy, quality: Quality) -> Result<Self> {
+        Ok(Self {
+            props: Crowd::new(graph, "props", &world.props, strategy, |graph, kinds| {
+                props::wardrobe(graph, kinds, quality)
+            })?,
+            trees: Crowd::new(graph, "plants", &world.forest, strategy, |graph, kinds| {
+                forest::wardrobe(graph, kinds, quality)
+            })?,
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.props.is_none() && self.trees.is_none()
+    }
+
+    /// Boxes around what `view` may see within `range_m`.
+    pub fn receivers(world: &World, view: &View, range_m: f64) -> Vec<Aabb> {
+        let mut receivers = Vec::new();
+        for all in world.props.all().into_iter().chain(world.forest.all()) {
+            objects::find_receivers(all, view, range_m, &mut receivers);
+        }
+        receivers
+    }
+
+    /// The draws of the props, and of the trees. See `Crowd::lists`.
+    pub fn lists(
+        &mut self,
+        graph: &mut Graph,
+        world: &World,
+        view: &View,
+        show: Option<Show>,
+        bindings: &Bindings,
+    ) -> Result<[Vec<DrawList>; 2]> {
+        let props =
+            self.props.as_mut().map(|props| props.lists(graph, &world.props, view, show, bindings)).transpose()?;
+        let trees =
+            self.trees.as_mut().map(|trees| trees.lists(graph, &world.forest, view, show, bindings)).transpose()?;
+        Ok([props, trees].map(Option::unwrap_or_default))
+    }
+}

@@ -1,0 +1,40 @@
+//! The choices that change what a frame costs, and never what it shows.
+
+use crate::gpu::{Adapter, MemoryStrategy};
+use crate::graph::RecordStrategy;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Strategy {
+    pub memory: MemoryStrategy,
+    pub record: RecordStrategy,
+    /// For parallel recording.
+    pub threads: usize,
+    /// Without it, each object has draws of its own.
+    pub instancing: bool,
+    pub frames_in_flight: usize,
+}
+
+impl Default for Strategy {
+    fn default() -> Self {
+        Self {
+            memory: Default::default(),
+            record: Default::default(),
+            threads: 1,
+            instancing: true,
+            frames_in_flight: 2,
+        }
+    }
+}
+
+impl Strategy {
+    /// Why a device cannot do it, if it cannot.
+    pub fn refusal(&self, adapter: &Adapter) -> Option<&'static str> {
+        if self.memory == MemoryStrategy::Reserved && !adapter.has_sparse_images() {
+            Some("reserved memory needs sparse images, which this device lacks")
+        } else if self.record == RecordStrategy::Indirect && !adapter.has_indirect_counts() {
+            Some("indirect recording needs indirect draw counts, which this device lacks")
+        } else {
+            None
+        }
+    }
+}

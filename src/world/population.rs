@@ -1,0 +1,111 @@
+//! Many copies of a few kinds of thing, sorted into a tree of stands so that a view can take or leave many at once.
+
+use std::ops::Range;
+
+use glam::{DVec3, Vec3};
+
+use crate::math::Aabb;
+
+/// As many as the smallest storage buffer that Vulkan allows can hold.
+pub const MAX_OBJECTS: usize = 4_000_000;
+/// A stand with more objects than this is split in two.
+const STAND_OBJECTS: usize = 32;
+
+/// One copy of a kind.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Object {
+    /// Of the kind's origin. For a tree, that is where the trunk leaves the ground.
+    pub position: Vec3,
+    /// About +Y, anticlockwise seen from above.
+    pub yaw_degrees: f32,
+    pub scale: f32,
+    pub kind: u32,
+}
+
+/// The upright cylinder around a kind, whichever way it is turned.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    pub reach_m: f32,
+    pub low_m: f32,
+    pub high_m: f32,
+    /// Levels of detail go by how many pixels this length covers.
+    pub size_m: f32,
+}
+
+pub trait Kind: Sync {
+    fn extent(&self) -> Extent;
+}
+
+/// Objects that stand together, which are neighbours in the list too.
+#[derive(Clone)]
+pub struct Stand {
+    pub objects: Range<usize>,
+    pub bounds: Aabb,
+    /// The greatest `size_m` among them, at their own scales.
+    pub largest_m: f32,
+    pub halves: Option<Box<[Stand; 2]>>,
+}
+
+#[derive(Clone)]
+pub struct Population<K> {
+    kinds: Vec<K>,
+    objects: Vec<Object>,
+    all: Option<Stand>,
+}
+
+impl<K> Default for Population<K> {
+    fn default() -> Self {
+        Self { kinds: Vec::new(), objects: Vec::new(), all: None }
+    }
+}
+
+impl<K: Kind> Population<K> {
+    pub fn new(kinds: Vec<K>, mut objects: Vec<Object>) -> Self {
+        assert!(objects.len() <= MAX_OBJECTS);
+        let extents = Vec::from_iter(kinds.iter().map(K::extent));
+        let all = (!objects.is_empty()).then(|| Stand::new(&extents, &mut objects, 0, 0));
+        Self { kinds, objects, all }
+    }
+
+    pub fn kinds(&self) -> &[K] {
+        &self.kinds
+    }
+
+    pub fn objects(&self) -> &[Object] {
+        &self.objects
+    }
+
+    /// The stand of all objects, if there are any.
+    pub fn all(&self) -> Option<&Stand> {
+        self.all.as_ref()
+    }
+}
+
+impl Object {
+    pub fn bounds(&self, &Extent { reach_m, low_m, high_m, .. }: &Extent) -> Aabb {
+        let corner = |x: f32, y: f32| self.position.as_dvec3() + DVec3::from(self.scale * Vec3::new(x, y, x));
+        Aabb { min: corner(-reach_m, low_m), max: corner(reach_m, high_m) }
+    }
+}
+
+impl Stand {
+    /// Splits at the median, across X and across Z in turn.
+    fn new(extents: &[Extent], objects: &mut [Object], first: usize, axis: usize) -> Self {
+        let range = first..first + objects.len();
+        if objects.len() <= STAND_OBJECTS {
+            let each = || objects.iter().map(|object| (object, &extents[object.kind as usize]));
+            let bounds = each().map(|(object, extent)| object.bounds(extent)).reduce(Aabb::hull);
+            let largest_m = each().map(|(object, extent)| object.scale * extent.size_m).fold(0.0, f32::max);
+            return Self { objects: range, bounds: bounds.unwrap_or_default(), largest_m, halves: None };
+        }
+        let middle = objects.len() / 2;
+        objects.select_nth_unstable_by(middle, |a, b| a.position[axis].total_cmp(&b.position[axis]));
+        let (low, high) = objects.split_at_mut(middle);
+        let (a, b) = rayon::join(
+            || Self::new(extents, low, first, 2 - axis),
+            || Self::new(extents, high, first + middle, 2 - axis),
+        );
+        let (bounds, largest_m) = (a.bounds.hull(b.bounds), a.largest_m.max(b.largest_m));
+        Self { objects: range, bounds, largest_m, halves: Some(Box::new([a, b])) }
+    }
+}
