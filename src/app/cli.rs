@@ -168,7 +168,7 @@ pub struct StrategyArgs {
     /// How command buffers are recorded
     #[arg(long, value_enum, default_value_t)]
     pub record: RecordStrategy,
-    /// Workers for parallel recording [default: one for each core, at most 8]
+    /// Threads for parallel recording [default: one for each core, at most 8]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     pub threads: Option<u8>,
     /// With off, each object has draws of its own
@@ -251,7 +251,7 @@ pub struct BenchArgs {
     /// Recording strategies, with commas between them [default: serial, or the preset's]
     #[arg(long, value_delimiter = ',', help_heading = "Strategy")]
     pub record: Vec<RecordStrategy>,
-    /// Numbers of workers for parallel recording, with commas between them [default: one for each core, at most 8]
+    /// Numbers of threads for parallel recording, with commas between them [default: one for each core, at most 8]
     #[arg(long, value_name = "N", value_delimiter = ',', value_parser = value_parser!(u8).range(1..=64), help_heading = "Strategy")]
     pub threads: Vec<u8>,
     /// With off, each object has draws of its own. Both may be listed [default: on, or the preset's]

@@ -31,11 +31,9 @@ impl CommandPool {
         Ok(Self { name, pool, buffers: Default::default() })
     }
 
-    /// Forgets the last frame's recordings, which the GPU must have finished.
-    pub fn reset(&mut self) -> Result<()> {
+    /// Gives up the last frame's recordings, which the GPU must have finished. The next thread to record resets the pool.
+    pub fn forget(&mut self) {
         self.buffers.iter_mut().for_each(|(_, used)| *used = 0);
-        // SAFETY: `&mut self` keeps other threads off the pool, and a frame's slot is waited for before it is reused.
-        Ok(unsafe { self.pool.device.raw.reset_command_pool(self.pool.raw, vk::CommandPoolResetFlags::empty()) }?)
     }
 
     pub fn record(&mut self, body: impl FnOnce(&mut Commands)) -> Result<Recorded> {
@@ -66,6 +64,10 @@ impl CommandPool {
         mut info: vk::CommandBufferBeginInfo,
         body: impl FnOnce(&mut Commands),
     ) -> Result<Recorded> {
+        if self.buffers.iter().all(|(_, used)| *used == 0) {
+            // SAFETY: `&mut self` keeps other threads off the pool, and the GPU has finished what was forgotten.
+            unsafe { self.pool.device.raw.reset_command_pool(self.pool.raw, Default::default()) }.context(FAILED)?;
+        }
         let (device, (buffers, used)) = (&*self.pool.device, &mut self.buffers[level.as_raw() as usize]);
         if *used == buffers.len() {
             let one = vk::CommandBufferAllocateInfo::default().command_pool(self.pool.raw).command_buffer_count(1);

@@ -44,7 +44,7 @@ impl Frames {
         let crew = Arc::new(Crew::new(strategy, threads)?);
         let slot = |frame| {
             let pool = |thread| CommandPool::new(device, format!("frame {frame}, thread {thread}")).map(Mutex::new);
-            Ok(Slot { pools: (0..=crew.workers()).map(pool).collect::<Result<_>>()?, ..Slot::default() })
+            Ok(Slot { pools: (0..crew.threads()).map(pool).collect::<Result<_>>()?, ..Slot::default() })
         };
         let slots = (0..in_flight.max(1)).map(slot).collect::<Result<_>>()?;
         let (device, began) = (device.clone(), Instant::now());
@@ -86,7 +86,7 @@ impl Frames {
             (transients.end_frame(), &mut self.slots[self.current], &self.crew.stopwatch);
         (self.transients, slot.staging) = (transients, staging);
         passes.extend(window.map(|window| Pass::new("present", Work::Present(window.image.clone()))));
-        let most_queries = (passes.len() + self.crew.workers()) as u32;
+        let most_queries = (passes.len() + self.crew.most_shares()) as u32;
         slot.queries.take_if(|queries| self.reports.is_none() || queries.capacity < most_queries);
         if self.reports.is_some() && slot.queries.is_none() {
             slot.queries = Some(Queries::new(&self.device, most_queries.next_power_of_two().max(64))?);

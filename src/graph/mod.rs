@@ -52,10 +52,14 @@ impl Graph {
         self.crew.stopwatch.time(Phase::Cull, 0, work)
     }
 
-    /// Shares `items` out among the threads that record, and returns what each made of its share, in order.
-    pub fn cull_in_shares<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&[T]) -> R + Sync) -> Vec<R> {
-        let start = |share: usize| share * items.len() / self.crew.threads();
-        self.crew.each(Phase::Cull, |share| work(&items[start(share)..start(share + 1)]))
+    /// Shares `items` out among the threads that record, `least` or more at a time, and returns the results in order.
+    pub fn cull_in_shares<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        least: usize,
+        work: impl Fn(&[T]) -> R + Sync,
+    ) -> Vec<R> {
+        self.crew.map(Phase::Cull, &self.crew.shares(items.len(), least), |share, _| work(&items[share.clone()]))
     }
 
     /// An image whose contents last until it is released, or the frame ends.
@@ -87,6 +91,9 @@ impl Graph {
         depth: Option<Attachment>,
         lists: Vec<DrawList>,
     ) {
+        if lists.iter().any(|list| list.draws.calls() > record::LEAST_SHARE) {
+            self.crew.rouse();
+        }
         self.passes.push(Pass::new(name, Work::Raster { colour, depth, lists }));
     }
 

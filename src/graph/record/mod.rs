@@ -9,6 +9,7 @@ use std::sync::Mutex;
 use anyhow::Result;
 
 pub(super) use crew::Crew;
+pub(super) use parallel::LEAST_SHARE;
 
 use super::pass::Pass;
 use crate::gpu::{CommandPool, Commands, Queries, Recorded};
@@ -18,7 +19,7 @@ pub enum RecordStrategy {
     /// One thread culls and records
     #[default]
     Serial,
-    /// Workers cull, and record equal shares of the draws into secondary command buffers
+    /// Several threads cull, and record shares of the draws into secondary command buffers
     Parallel,
     /// Compute shaders cull objects and choose their levels, for a few indirect draws
     Indirect,
@@ -31,10 +32,10 @@ pub(super) fn frame(
     passes: &[Pass],
     queries: Option<&Queries>,
 ) -> Result<(Recorded, Vec<u32>)> {
-    let parts = parallel::record(crew, &pools[1..], passes, queries)?;
+    pools.iter().for_each(|pool| pool.lock().unwrap().forget());
+    let parts = parallel::record(crew, pools, passes, queries)?;
     let counts = Vec::from_iter(parts.iter().map(|parts| parts.len().max(1) as u32));
     let mut pool = pools[0].lock().unwrap();
-    pool.reset()?;
     let recorded = pool.record(|commands| {
         queries.inspect(|queries| queries.reset(commands));
         let mut counted = 0;

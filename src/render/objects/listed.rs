@@ -16,6 +16,8 @@ use crate::world::population::Stand;
 
 /// A far stand that spans less than this angle, in radians, is not worth culling in parts.
 const WHOLE_STAND_ANGLE: f64 = 0.2;
+/// Fewer stands than this are culled sooner than another thread wakes.
+const LEAST_SHARE: usize = 96;
 const WHOLE_SHARE: u32 = (1 << SHARE_BITS) - 1;
 /// The entry for all of the first object.
 pub const FIRST_OBJECT: u32 = entry(0, 0..WHOLE_SHARE);
@@ -36,7 +38,7 @@ pub fn cull(
     let mut stands = Stands { catalogue, view, near: Vec::new(), far: Vec::new() };
     stands.visit(all, false);
     let uniform = view.uniform();
-    let shares = graph.cull_in_shares(&stands.near, |near| {
+    let shares = graph.cull_in_shares(&stands.near, LEAST_SHARE, |near| {
         let mut choices = Vec::with_capacity(near.iter().map(|(range, _)| range.len()).sum());
         for (range, is_inside) in near {
             range
