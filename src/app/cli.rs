@@ -228,7 +228,7 @@ pub struct BenchArgs {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
     pub frames: Option<u32>,
     /// How often to run each combination, taking turns
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u32).range(1..=1000))]
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = value_parser!(u32).range(1..=1000))]
     pub repeats: u32,
     /// Also write the results as JSON
     #[arg(long, value_name = "FILE")]

@@ -2,7 +2,7 @@
 
 use std::iter;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use glam::UVec2;
@@ -13,8 +13,9 @@ use crate::graph::{FrameReport, Graph};
 use crate::render::{Picture, Renderer, Shot};
 use crate::world::World;
 
-/// Untimed frames of the first pose before the path. They let clocks settle and fill the frames in flight. The rest
-/// of the path is not seen before it is timed.
+/// Before the path, its first pose is drawn for this long, so that the GPU's clocks have risen, and then for so many more
+/// frames, to fill those in flight. The rest of the path is not seen before it is timed.
+const CLOCKS_RISE: Duration = Duration::from_millis(400);
 const WARM_UP: usize = 5;
 
 pub struct Run {
@@ -52,6 +53,11 @@ impl Run {
         renderer.draw_off_screen(&shots[0], size, false, |_| Ok(()))?;
         renderer.finish()?;
         let first_frame_seconds = started.elapsed().as_secs_f64();
+        let warming = Instant::now();
+        while warming.elapsed() < CLOCKS_RISE {
+            renderer.draw_off_screen(&shots[0], size, false, |_| Ok(()))?;
+        }
+        renderer.finish()?;
 
         // The frames after the path keep as many in flight at its end as in its middle.
         let after = iter::repeat_n(&shots[shots.len() - 1], renderer.strategy().frames_in_flight);
@@ -79,8 +85,6 @@ impl Run {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
     use crate::bench::Preset;
     use crate::gpu::{Device, Instance, Layers};

@@ -92,7 +92,7 @@ impl Image {
         Ok(Arc::new(Self { backing, _owned: Some((handle, request)), ..image }))
     }
 
-    /// An array of which only the layers that `use_layers` has announced may be used.
+    /// An array of which only the layers that `grow` has announced may be used.
     pub fn growing(device: &Arc<Device>, name: &'static str, desc: ImageDesc) -> Result<Arc<Self>> {
         if device.heap().strategy != MemoryStrategy::Reserved {
             return Self::new(device, name, desc);
@@ -123,12 +123,20 @@ impl Image {
         Ok(Arc::new(Self { backing, _owned: Some((handle, request)), ..image }))
     }
 
-    /// From the next submission on, just the first `count` layers are used, and the others lose their contents.
-    /// Memory is given back over the calls that follow, so make one each frame.
-    pub fn use_layers(&self, count: usize) -> Result<()> {
+    /// From the next submission on, the first `count` layers may be used.
+    pub fn grow(&self, count: usize) -> Result<()> {
         let Backing::Sparse(reservation) = &self.backing else { return Ok(()) };
         let _timer = self.whole_view.device.time_allocation();
-        reservation.lock().unwrap().set_layers(count)
+        reservation.lock().unwrap().grow(count)
+    }
+
+    /// The other layers lose their contents. Memory is given back over the calls that follow, so make one in each
+    /// frame, after any `grow`.
+    pub fn trim(&self, count: usize) {
+        if let Backing::Sparse(reservation) = &self.backing {
+            let _timer = self.whole_view.device.time_allocation();
+            reservation.lock().unwrap().trim(count);
+        }
     }
 
     pub fn shares_memory_with(&self, other: &Self) -> bool {

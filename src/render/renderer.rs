@@ -69,18 +69,24 @@ impl Renderer {
     fn fit_pool(&mut self, size: UVec2) -> Result<bool> {
         let (terrain, pixels) = (&mut self.features.terrain, size.as_i64vec2().element_product());
         let spare_bytes = (TARGET_BYTES_PER_PIXEL + COPY_BYTES_PER_PIXEL) * pixels + STAGING_BYTES;
-        let is_due = self.frames_until_budget_check == 0 && terrain.can_shrink();
+        let is_resized = std::mem::replace(&mut self.size, size) != size;
+        let is_due = is_resized || self.frames_until_budget_check == 0;
         self.frames_until_budget_check =
             self.frames_until_budget_check.checked_sub(1).unwrap_or(FRAMES_BETWEEN_BUDGET_CHECKS);
-        let is_short = if std::mem::replace(&mut self.size, size) != size {
-            self.device.memory_room_bytes() < spare_bytes
-        } else {
-            is_due && self.device.memory_room_bytes() < COPY_BYTES_PER_PIXEL * pixels
-        };
-        let is_renewed = is_short || terrain.is_outgrown_by(size);
+        if !is_due {
+            return Ok(false);
+        }
+        // The last size's targets must go before the new ones come.
+        if is_resized && self.device.memory_room_bytes() < spare_bytes {
+            self.frames.drain()?;
+        }
+        let needed_bytes = (COPY_BYTES_PER_PIXEL + if is_resized { TARGET_BYTES_PER_PIXEL } else { 0 }) * pixels;
+        let room_bytes = self.device.memory_room_bytes();
+        let is_short = room_bytes < needed_bytes && terrain.can_shrink();
+        let is_renewed = is_short || terrain.is_outgrown_by(size) || terrain.would_grow_with(room_bytes - spare_bytes);
         if is_renewed {
             self.frames.drain()?;
-            terrain.renew_pool(&self.device, size, spare_bytes)?;
+            terrain.renew_pool(&self.device, size, spare_bytes, is_short)?;
         }
         Ok(is_renewed)
     }

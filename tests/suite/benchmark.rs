@@ -1,8 +1,11 @@
 //! `bench`: what it reports and draws. How fast it is, is no test's business.
 
 use nv_flip::{DEFAULT_PIXELS_PER_DEGREE, FlipImageRgb8, FlipPool};
+use timberline::gpu::MemoryStrategy;
+use timberline::render::Strategy;
 
 use crate::program::{Folder, HILLS};
+use crate::studio::is_possible;
 
 fn mean_flip(folder: &Folder, a: &str, b: &str) -> f32 {
     let [a, b] = [a, b]
@@ -102,5 +105,15 @@ fn compare_fails_on_a_regression_and_on_nothing_else() {
             output.status.code() == Some(status) && String::from_utf8_lossy(&output.stdout).contains(verdict),
             "{output:?}"
         );
+    }
+}
+
+#[test]
+fn the_streaming_preset_plots_bind_time_against_residency() {
+    if is_possible(Strategy { memory: MemoryStrategy::Reserved, ..Strategy::default() }) {
+        let folder = Folder::new();
+        folder.succeed("bench --preset streaming --memory reserved --size 160x90 --frames 12 --repeats 1 --validate --json b.json --report b.html");
+        assert!(folder.json("b.json")["runs"][0]["bind_ms_by_resident_bytes"].as_array().unwrap().len() > 2);
+        assert!(String::from_utf8(folder.read("b.html")).unwrap().contains("Bind time in ms"));
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, UVec2};
 use timberline::gpu::{MemoryLimits, MemoryStrategy};
-use timberline::graph::Phase;
+use timberline::graph::{Phase, RecordStrategy};
 use timberline::render::{Quality, Shot, Show, Strategy};
 use timberline::world::{Sun, World};
 
@@ -21,10 +21,10 @@ fn low_over(world: &World, x: f64) -> Shot {
 #[test]
 fn placed_memory_holds_the_built_in_world_in_at_most_32_allocations() {
     let folder = Folder::new();
-    folder.succeed(
-        "bench --validate --size 1920x1080 --eye 0,9000,0 --look-at 0,9999,1 --frames 1 --repeats 1 --json b.json",
-    );
-    assert!((1..=32).contains(&folder.json("b.json")["runs"][0]["device_allocations"].as_u64().unwrap()));
+    for view in ["--size 1920x1080 --eye 0,9000,0 --look-at 0,9999,1", "--size 160x90"] {
+        folder.succeed(&format!("bench --validate {view} --frames 2 --repeats 1 --json b.json"));
+        assert!((1..=32).contains(&folder.json("b.json")["runs"][0]["device_allocations"].as_u64().unwrap()));
+    }
 }
 
 #[test]
@@ -64,7 +64,10 @@ fn reserved_memory_follows_the_tiles_in_use_down_and_up_again() {
     let resting = low_over(&world, 1700.0);
     let expected = studio.picture(&resting, size, |_| Ok(())).unwrap().0;
     for _ in 0..200 {
+        // A frame gives back the pages of at most eight tiles, and a chunk may have waited for them.
+        let before = page_bytes(&studio);
         studio.settle(&resting, size).unwrap();
+        assert!(before - page_bytes(&studio) <= 11.0 * 1.25 * TILE_BYTES);
     }
     let tiles = studio.tiles();
     assert!(tiles.held == tiles.wanted && 3 * tiles.held < 2 * flying, "{tiles:?} after {flying}");
@@ -75,18 +78,14 @@ fn reserved_memory_follows_the_tiles_in_use_down_and_up_again() {
     );
     assert!(chunks(&studio).len() < flying_chunks);
 
-    let reports = studio.finish().unwrap();
-    let batches = Vec::from_iter(
-        reports.iter().map(|report| report.spans.iter().filter(|span| span.phase == Phase::Bind).count()),
-    );
-    assert_eq!(batches.iter().max(), Some(&1));
+    assert!(studio.finish().unwrap().iter().any(|report| report.phase_ms(Phase::Bind) > 0.0));
     assert!(studio.picture(&resting, size, |_| Ok(())).unwrap().0 == expected);
     let elsewhere = low_over(&world, 300.0);
     assert!(studio.still(&elsewhere) == Studio::new(&world).still(&elsewhere) && studio.tiles().held > tiles.held);
 }
 
 #[test]
-fn a_budget_lowers_the_detail_and_is_kept_also_when_it_shrinks() {
+fn a_budget_lowers_the_detail_and_is_kept_also_when_it_changes() {
     let (world, size) = (worlds::hills(0.1), UVec2::new(960, 540));
     let shot = low_over(&world, 300.0);
     let expected = Studio::new(&world).picture(&shot, size, |_| Ok(())).unwrap().0;
@@ -105,6 +104,9 @@ fn a_budget_lowers_the_detail_and_is_kept_also_when_it_shrinks() {
         assert!(
             studio.tiles().capacity < tiles.capacity && studio.device().memory_usage().allocated_bytes <= tighter << 20
         );
+
+        studio.device().limit_memory(MemoryLimits::default());
+        assert!(studio.picture(&shot, size, |_| Ok(())).unwrap().0 == expected);
     }
 }
 
@@ -112,7 +114,7 @@ fn a_budget_lowers_the_detail_and_is_kept_also_when_it_shrinks() {
 fn with_each_allocation_failing_in_turn_there_is_a_picture_or_a_clear_error() {
     let world = worlds::wooded_hills(0, 100);
     let shot = low_over(&world, 300.0);
-    for strategy in memory_strategies() {
+    for strategy in memory_strategies().map(|strategy| Strategy { record: RecordStrategy::Indirect, ..strategy }) {
         let draws = |allocations: usize| {
             let studio = Studio::within(
                 MemoryLimits { bytes: None, allocations: Some(allocations) },

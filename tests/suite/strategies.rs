@@ -57,9 +57,20 @@ fn all_nine_combinations_draw_the_same_at_rest_and_while_streaming() {
             studio.draw_off_screen(&shot, SIZE, true, |_| Ok(())).unwrap().unwrap()
         }));
         let reports = studio.finish().unwrap();
+        let full = studio.tiles().held;
         let is_streaming = |report: &FrameReport| report.passes.iter().any(|pass| pass.name == "tile bake");
         // The pool is full, so each tile that arrives evicts another.
-        assert!(studio.tiles().held == SLOTS && reports[4..].iter().all(is_streaming));
+        assert!(full == SLOTS && reports[4..].iter().all(is_streaming));
+
+        // From far off few tiles are wanted. The flight goes on just as the others' pages are being unbound.
+        let afar = shot(DVec3::new(9e3, 4e4, 9e3), DVec3::ZERO, Sun::default(), Show::Lit);
+        while studio.tiles().held == SLOTS {
+            studio.settle(&afar, SIZE).unwrap();
+        }
+        (0..2).for_each(|_| studio.settle(&afar, SIZE).unwrap());
+        assert!(studio.tiles().held < SLOTS / 2);
+        let rebound = studio.still(&beside_a_tree(&world));
+        assert!(share_of_pixels_changed(&rebound, &at_rest) < 0.0005);
         Vec::from_iter(pending.iter().map(|picture| picture.read()).chain([at_rest]))
     };
     let expected = flight(Strategy::default());

@@ -3,6 +3,7 @@
 mod plan;
 
 use std::env;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -11,7 +12,7 @@ use super::cli::{BenchArgs, name_of};
 use super::{gpu, print, progress_bar};
 use crate::bench::{self, Conditions, Results, Run, Setting, Skipped, Summary, Workload};
 use crate::formats;
-use crate::gpu::{Device, Instance, Layers};
+use crate::gpu::{Device, Instance};
 use crate::render::{Renderer, Strategy};
 use plan::Plan;
 
@@ -23,7 +24,8 @@ pub fn run(args: &BenchArgs) -> Result<()> {
     let plan = Plan::new(args)?;
     let loading = started.elapsed();
     gpu::with_layers(&args.common, |layers| {
-        let device = gpu::open(&Instance::new(None, layers)?, None, &args.common)?;
+        let instance = Instance::new(None, layers)?;
+        let device = gpu::open(&instance, None, &args.common)?;
         let (conditions, mut combinations, mut skipped) = (conditions(args, &plan, &device), Vec::new(), Vec::new());
         for combination in
             plan.workloads.iter().flat_map(|workload| plan.strategies.iter().map(move |&strategy| (workload, strategy)))
@@ -38,7 +40,7 @@ pub fn run(args: &BenchArgs) -> Result<()> {
         }
         drop(device);
 
-        let runs = run_all(args, &plan, &combinations, layers, loading)?;
+        let runs = run_all(args, &plan, &combinations, &instance, loading)?;
         let settings = || combinations.iter().copied().map(setting).zip(&runs);
         let results =
             Results::new(conditions, settings().map(|(setting, runs)| Summary::new(setting, runs)).collect(), skipped);
@@ -61,7 +63,7 @@ fn run_all(
     args: &BenchArgs,
     plan: &Plan,
     combinations: &[Combination],
-    layers: Layers,
+    instance: &Arc<Instance>,
     loading: Duration,
 ) -> Result<Vec<Vec<Run>>> {
     let progress = progress_bar(plan.workloads[0].shots.len() * combinations.len() * args.repeats as usize);
@@ -71,7 +73,7 @@ fn run_all(
     {
         // Every run starts cold, so that none finds the path already streamed in.
         let started = Instant::now().checked_sub(loading).unwrap_or_else(Instant::now);
-        let device = gpu::open(&Instance::new(None, layers)?, None, &args.common)?;
+        let device = gpu::open(instance, None, &args.common)?;
         let mut renderer = Renderer::new(&device, workload.world.clone(), strategy, args.common.quality())?;
         let keep = if turn == 0 { &plan.kept[..] } else { &[] };
         let (run, pictures) = Run::new(&mut renderer, workload, keep, started, |graph, frame| {

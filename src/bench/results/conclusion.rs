@@ -55,12 +55,11 @@ impl Workload<'_> {
     }
 
     fn bound(&self) -> (String, String) {
-        let on_cpu = self.runs.iter().filter(|(_, run)| run.bound == "CPU").count();
-        let answer = match self.runs.len() - on_cpu {
-            0 => "The CPU.".into(),
-            _ if on_cpu == 0 => "The GPU.".into(),
-            on_gpu => format!("The CPU in {on_cpu} of the runs, the GPU in {on_gpu}."),
-        };
+        let bounds = distinct(&self.runs, |(_, run)| &run.bound);
+        let answer = format!(
+            "The {}.",
+            Vec::from_iter(bounds.iter().map(|(_, run)| run.bound.as_str())).join(" in some runs, the ")
+        );
         let (name, run) = self.ranked(|run| run.frame_ms.mean)[0];
         let [cpu, gpu] = [run.cpu_ms.mean, run.gpu_ms.mean].map(figure);
         let mut grounds = format!("{name} is {}-bound, with {cpu} ms on the CPU and {gpu} ms on the GPU.", run.bound);

@@ -117,7 +117,7 @@ impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Same => write!(f, "no difference"),
-            Self::Noisy => write!(f, "no difference*"),
+            Self::Noisy => write!(f, "unclear*"),
             Self::NeedsRepeats => write!(f, "needs repeats"),
             Self::Faster(ratio) => write!(f, "{ratio:.2}x faster"),
             Self::Slower(ratio) => write!(f, "{ratio:.2}x slower"),

@@ -55,7 +55,7 @@ pub struct Summary {
     pub(super) gpu_ms: Spread,
     pub(super) phases_ms: BTreeMap<String, Spread>,
     pub(super) record_ns_per_draw: Option<f64>,
-    /// "CPU" or "GPU".
+    /// "CPU", "GPU", or "queue" if a frame takes much longer than both.
     pub(super) bound: String,
     pub(super) draws: f64,
     pub(super) patches: f64,
@@ -89,6 +89,15 @@ impl Summary {
         // Without timestamps, the only sign of a busy GPU is that the CPU waits for it.
         let is_gpu_bound =
             if gpu_ms.mean > 0.0 { gpu_ms.mean > cpu_ms.mean } else { phase(Phase::Wait).mean > 0.1 * frame_ms.mean };
+        // The time that a queue spends waiting for sparse binds is in neither clock.
+        let is_stalled = gpu_ms.mean > 0.0 && frame_ms.mean > 1.5 * (cpu_ms.mean + gpu_ms.mean);
+        let bound = if is_stalled {
+            "queue"
+        } else if is_gpu_bound {
+            "GPU"
+        } else {
+            "CPU"
+        };
 
         let passes = pass_means(&reports);
         let total = |of: fn(&PassMeans) -> f64| passes.iter().map(of).sum::<f64>();
@@ -106,7 +115,7 @@ impl Summary {
             record_ms,
             gpu_ms,
             phases_ms: Phase::ALL.into_iter().map(|each| (each.name().into(), phase(each))).collect(),
-            bound: if is_gpu_bound { "GPU" } else { "CPU" }.into(),
+            bound: bound.into(),
             draws,
             patches: total(|pass| pass.patches),
             triangles: total(|pass| pass.triangles),

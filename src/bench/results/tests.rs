@@ -72,7 +72,7 @@ fn statistics_match_known_values() {
 #[test]
 fn verdicts_claim_only_what_the_repeats_show() {
     let all = results(&[("a", &[4.0, 4.1, 3.9]), ("b", &[4.1, 4.1, 4.1]), ("c", &[8.0, 8.1, 7.9]), ("d", &[3.0, 9.0])]);
-    for (line, verdict) in all.table().lines().skip(5).zip(["no difference", "2.00x slower", "no difference*"]) {
+    for (line, verdict) in all.table().lines().skip(5).zip(["no difference", "2.00x slower", "unclear*"]) {
         assert!(line.ends_with(verdict), "{line}");
     }
     assert!(all.to_html().unwrap().contains("a serial (1) shares the lead"));

@@ -13,7 +13,7 @@ use crate::gpu::Device;
 const DEVICE_BLOCK_BYTES: u64 = 32 << 20;
 /// Uploads and downloads each take one. On a device whose memory is all host-visible, everything uses this size.
 const HOST_BLOCK_BYTES: u64 = 8 << 20;
-/// The allocator's least, for when there is a budget to keep to.
+/// The allocator's least, for a small budget: no block is more than about 1/32 of one.
 const SMALL_BLOCK_BYTES: u64 = 4 << 20;
 
 /// Limits below the device's own.
@@ -66,8 +66,9 @@ impl Heap {
     }
 
     fn open_allocator(&self, device: &Device) -> Result<(Allocator, u64)> {
-        let [on_device, on_host] =
-            if self.limits.bytes.is_some() { [SMALL_BLOCK_BYTES; 2] } else { [DEVICE_BLOCK_BYTES, HOST_BLOCK_BYTES] };
+        let most =
+            self.limits.bytes.map_or(u64::MAX, |limit| (limit / 32 / SMALL_BLOCK_BYTES).max(1) * SMALL_BLOCK_BYTES);
+        let [on_device, on_host] = [DEVICE_BLOCK_BYTES, HOST_BLOCK_BYTES].map(|bytes| bytes.min(most));
         let desc = AllocatorCreateDesc {
             instance: device.instance.raw.clone(),
             device: device.raw.clone(),

@@ -64,12 +64,18 @@ impl Reservation {
         Ok(reservation)
     }
 
-    /// Gives pages to the first `count` layers, and takes them from the others when the GPU is done with those.
-    pub fn set_layers(&mut self, count: usize) -> Result<()> {
+    /// Gives pages to the first `count` layers.
+    pub fn grow(&mut self, count: usize) -> Result<()> {
         while self.layers.len() < count {
             let pages = self.bind(&self.places(self.layers.len() as u32))?;
             self.layers.push(Layer { pages, last_use: None });
         }
+        Ok(())
+    }
+
+    /// Takes the pages from all but the first `count` layers, when the GPU is done with those. It comes after a frame's
+    /// last `grow`, since one batch may not unbind a range and bind it again.
+    pub fn trim(&mut self, count: usize) {
         let (this_frame, finished) = (self.device.submitted() + 1, self.device.finished());
         for (index, layer) in self.layers.iter_mut().enumerate() {
             layer.last_use = (index >= count).then(|| layer.last_use.unwrap_or(this_frame));
@@ -81,7 +87,6 @@ impl Reservation {
             self.queue(self.places(self.layers.len() as u32).into_iter().map(|place| (place, Page::default())));
             self.release(layer.pages);
         }
-        Ok(())
     }
 
     fn places(&self, layer: u32) -> Vec<Place> {

@@ -53,6 +53,8 @@ pub struct Terrain {
     /// Made once the size of the picture is known, and again if a larger one needs more slots.
     pool: Option<Pool>,
     full_capacity: usize,
+    /// The slots that there was memory for when the pool was made.
+    affordable: usize,
     pub most_slots: usize,
     /// For `Quality::Reference`, every tile of the data and above: no view of it may do without them.
     pinned: Vec<TileKey>,
@@ -79,6 +81,7 @@ impl Terrain {
             residency: Residency::new(0),
             pool: None,
             full_capacity: 0,
+            affordable: 0,
             most_slots,
             pinned,
             materials,
@@ -95,6 +98,12 @@ impl Terrain {
         self.residency.capacity() > LEAST_SLOTS + self.pinned.len()
     }
 
+    /// Whether so many more bytes would buy a pool that is worth streaming everything in again for.
+    pub fn would_grow_with(&self, bytes: i64) -> bool {
+        let affordable = self.residency.held() + (bytes.max(0) as u64 / pool::SLOT_BYTES) as usize;
+        self.affordable < self.full_capacity && affordable > self.affordable.max(self.residency.capacity()) * 5 / 4
+    }
+
     pub fn tiles(&self) -> TileCounts {
         let Self { residency, full_capacity, .. } = self;
         TileCounts {
@@ -107,12 +116,19 @@ impl Terrain {
 
     /// Starts again with as large a pool as a picture needs, or as there is memory for once `spare_bytes` are set aside.
     /// The GPU must have no frame left to finish.
-    pub fn renew_pool(&mut self, device: &Arc<Device>, picture: UVec2, spare_bytes: i64) -> Result<()> {
+    pub fn renew_pool(
+        &mut self,
+        device: &Arc<Device>,
+        picture: UVec2,
+        spare_bytes: i64,
+        must_shrink: bool,
+    ) -> Result<()> {
         (self.pool, self.full_capacity) = (None, self.slots_for(picture));
         device.drain();
-        let affordable = (device.memory_room_bytes() - spare_bytes).max(0) as u64 / pool::SLOT_BYTES;
+        self.affordable = ((device.memory_room_bytes() - spare_bytes).max(0) as u64 / pool::SLOT_BYTES) as usize;
+        let most = if must_shrink { self.residency.capacity() * 3 / 4 } else { usize::MAX };
         let least = LEAST_SLOTS + self.pinned.len();
-        let mut slots = (affordable as usize).max(least).min(self.full_capacity);
+        let mut slots = self.affordable.min(most).max(least).min(self.full_capacity);
         let pool = loop {
             match Pool::new(device, slots as u32) {
                 Err(_) if slots > least => slots = (slots / 2).max(least),
@@ -152,7 +168,7 @@ impl Terrain {
     pub fn stream(&mut self, graph: &mut Graph, heights: &Heights) -> Result<bool> {
         let (pool, mut grown) = (self.pool.as_ref().expect("a frame has begun"), Ok(()));
         let mut arrivals = self.residency.admit(TileKey::root(heights), TILES_PER_FRAME, |slots| {
-            grown = pool.use_slots(slots);
+            grown = pool.grow(slots);
             grown.is_ok()
         });
         // Too little memory for more pages means less detail, unless there would be none at all.
@@ -161,7 +177,7 @@ impl Terrain {
             |error| if self.residency.held() < LEAST_SLOTS + self.pinned.len() { Err(error) } else { Ok(()) },
         )?;
         arrivals.extend(self.residency.shrink());
-        pool.use_slots(self.residency.held())?;
+        pool.trim(self.residency.held());
         if !arrivals.is_empty() {
             pool.fill(graph, heights, &arrivals)?;
         }

@@ -65,8 +65,13 @@ impl Pool {
     }
 
     /// In reserved memory, only these first slots have pages.
-    pub fn use_slots(&self, count: usize) -> Result<()> {
-        self.heights.use_layers(count).and_then(|()| self.ground.use_layers(count))
+    pub fn grow(&self, count: usize) -> Result<()> {
+        self.heights.grow(count).and_then(|()| self.ground.grow(count))
+    }
+
+    pub fn trim(&self, count: usize) {
+        self.heights.trim(count);
+        self.ground.trim(count);
     }
 
     pub fn bind(&self, bindings: Bindings) -> Bindings {

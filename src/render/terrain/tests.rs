@@ -22,7 +22,7 @@ fn every_tile_on_the_gpu_holds_the_heights_that_rust_computes() -> Result<()> {
     let mut terrain = Terrain::new(&mut graph, &heights, Quality::Standard)?;
     frames.submit(graph, None)?;
     frames.finish()?;
-    terrain.renew_pool(&device, size, 0)?;
+    terrain.renew_pool(&device, size, 0, false)?;
     let mut graph = frames.begin()?;
     let selection = loop {
         let selection = terrain.select_visible(&heights, &View::of_camera(&camera, size, Quality::Standard));
