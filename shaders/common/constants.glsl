@@ -52,8 +52,24 @@ const int LAYERS_PER_KIND = 4;
 const int IMPOSTOR_COLUMNS = 8;
 const int IMPOSTOR_ROWS = 4;
 const float IMPOSTOR_ROW_DEGREES = 25.0;
-const int IMPOSTOR_TEXELS = 128;
-const int IMPOSTOR_MIPS = 6;
+// The sides of a view.
+const int TREE_PORTRAIT_TEXELS = 128;
+const int PROP_PORTRAIT_TEXELS = 64;
+
+// A model's material has these maps, each with a slot from SLOT_MAPS on, and a bit of its pipeline's style.
+const int MAP_COLOUR = 0;
+const int MAP_FINISH = 1;
+const int MAP_NORMAL = 2;
+const int MAP_OCCLUSION = 3;
+const int MAP_EMISSIVE = 4;
+const int MAP_COUNT = 5;
+const int STYLE_CUT_OUT = 1 << 5;
+const int STYLE_DOUBLE_SIDED = 1 << 6;
+const int STYLE_UNLIT = 1 << 7;
+// The two passes over what is see-through.
+const int STYLE_DIM = 1 << 8;
+const int STYLE_GLASS = 1 << 9;
+const int STYLE_CARD = 1 << 10;
 
 const int CASCADE_COUNT = 4;
 const int CASCADE_TEXELS = 2048;
@@ -102,7 +118,12 @@ const int SLOT_PARTS = 23;
 const int SLOT_COUNTS = 24;
 const int SLOT_OCCLUDER = 25;
 const int SLOT_PYRAMID = 26;
+const int SLOT_PIECES = 27;
+const int SLOT_GATES = 28;
+const int SLOT_MATERIAL = 29;
+const int SLOT_GLASS = 30;
+const int SLOT_MAPS = 31;
 // The first of as many as a pass writes.
-const int SLOT_TARGET = 27;
+const int SLOT_TARGET = 36;
 
 #endif

@@ -1,5 +1,5 @@
 #version 460
-#include "forest/impostor.glsl"
+#include "impostors/card.glsl"
 #include "forest/shading.glsl"
 
 layout(location = 0) out vec4 colour;

@@ -7,6 +7,10 @@ struct Kind {
     float radius_m;
     // How far its leaves reach near the ground, as a share of the radius.
     float skirt;
+    // Where its height begins, and how much the wind moves it: a model may have an impostor too.
+    float base_m;
+    float sway;
+    int portrait;
 };
 
 layout(binding = SLOT_KINDS) readonly buffer KindBlock { Kind kinds[]; };

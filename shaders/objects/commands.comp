@@ -24,7 +24,9 @@ layout(binding = SLOT_TARGET) writeonly buffer CommandBlock { uint words[]; };
 shared uint first_command;
 
 void main() {
-    Part part = parts[gl_WorkGroupID.x];
+    uint number = gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x;
+    if (number >= parts.length()) return;
+    Part part = parts[number];
     uint objects = counts[part.bucket], draws = (objects + part.objects_per_draw - 1) / part.objects_per_draw;
     if (gl_LocalInvocationIndex == 0) first_command = part.first_command + atomicAdd(counts[part.counter], draws);
     barrier();

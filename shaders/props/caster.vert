@@ -2,5 +2,5 @@
 #include "props/vertex.glsl"
 
 void main() {
-    gl_Position = view.clip_from_relative * vec4(placed(choice(gl_InstanceIndex).object, vertices[gl_VertexIndex]), 1);
+    gl_Position = view.clip_from_relative * vec4(placed(choice(gl_InstanceIndex).object), 1);
 }

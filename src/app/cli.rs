@@ -40,7 +40,7 @@ pub enum Command {
     },
     /// Grow a tree, and save or export it. Needs no GPU
     Tree(TreeArgs),
-    /// Say what a heightmap, a tree or a GLB holds. Needs no GPU
+    /// Say what a heightmap, a tree or a model holds. Needs no GPU
     Info(InfoArgs),
     /// List the Vulkan devices, what each supports, and why any is unusable
     Devices {
@@ -66,15 +66,21 @@ pub struct SceneOptions {
     /// Which built-in world to generate when there is no heightmap, and which --forest [default: 5]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
-    /// A table of trees: model,x,y,z,yaw_degrees,scale. May be repeated
+    /// A table of trees and models: model,x,y,z,yaw_degrees,scale. May be repeated
     #[arg(long, value_name = "FILE.csv")]
     pub objects: Vec<PathBuf>,
-    /// Where a model's NAME.tree is looked for, before the built-in species
+    /// One row of such a table, such as house,410,,388,90. May be repeated
+    #[arg(long, value_name = "MODEL,X,Y,Z[,YAW[,SCALE]]")]
+    pub object: Vec<String>,
+    /// Where NAME.tree, NAME.glb and so on are looked for, before the built-in species and models
     #[arg(long, value_name = "DIR")]
     pub models: Option<PathBuf>,
     /// Scatter trees by slope, altitude and moisture [default: only in the built-in world; --forest=false for none]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub forest: Option<bool>,
+    /// Build a hamlet on level ground [default: only in the built-in world; --hamlet=false for none]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub hamlet: Option<bool>,
     /// How the ground is coloured [default: materials]
     #[arg(long, value_name = "STYLE", ignore_case = true)]
     pub ground: Option<GroundStyle>,
@@ -113,7 +119,7 @@ pub enum Switch {
 /// What `view`, `render` and `bench` share.
 #[derive(Args)]
 pub struct Common {
-    /// A heightmap (.png, .tif, .hgt), a scene (.toml) or a .tree [default: the built-in mountains]
+    /// A heightmap (.png, .tif, .hgt), a scene (.toml), a .tree, or a model (.glb, .gltf, .obj, .dae, .model) [default: the built-in mountains]
     pub input: Option<PathBuf>,
     #[command(flatten)]
     pub scene: SceneOptions,
@@ -282,7 +288,7 @@ pub struct TreeArgs {
 
 #[derive(Args)]
 pub struct InfoArgs {
-    /// A heightmap or a scene that names one, a .tree, or a .glb
+    /// A heightmap or a scene that names one, a .tree, or a model
     pub file: PathBuf,
     /// Print JSON
     #[arg(long)]

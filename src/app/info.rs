@@ -1,45 +1,49 @@
 //! `timberline info`.
 
 use anyhow::{Context, Result, ensure};
-use glam::{UVec2, Vec3};
+use glam::UVec2;
 use serde_json::json;
 
 use super::cli::InfoArgs;
+use super::model_names::Named;
 use super::planting::read_recipe;
 use super::scene_file::SceneFile;
-use super::{has_extension, print};
-use crate::formats::{self, Heightmap, ModelSummary, Summary, Units};
+use super::{print, warn};
+use crate::formats::models::Library;
+use crate::formats::{Heightmap, Summary, Units};
+use crate::math::Aabb;
 use crate::tree::Level;
 
 pub fn run(args: &InfoArgs) -> Result<()> {
-    let file = &args.file;
-    if has_extension(file, "glb") {
-        describe_model("model", &formats::summarize_glb(file)?, args.json)
-    } else if has_extension(file, "tree") {
-        let Level { bark, leaves } = &read_recipe(file)?.grow().with_context(|| file.display().to_string())?.levels[0];
-        let points = || bark.vertices.iter().chain(&leaves.vertices).map(|vertex| vertex.position);
-        let (bounds_min, bounds_max) =
-            (points().reduce(Vec3::min).map(Into::into), points().reduce(Vec3::max).map(Into::into));
-        let triangles = (bark.indices.len() + leaves.indices.len()) as u64 / 3;
-        describe_model("tree", &ModelSummary { triangles, bounds_min, bounds_max, animations: 0 }, args.json)
-    } else {
-        describe_heightmap(args)
+    match Named::file(&args.file) {
+        Some(Named::ModelFile(file)) => {
+            let library = Library::default();
+            let model = library.read(&file)?;
+            library.warnings().iter().for_each(|warning| warn(warning));
+            describe_model("model", model.triangles(), model.bounds(), model.animations, args.json)
+        }
+        Some(Named::TreeFile(file)) => {
+            let Level { bark, leaves } =
+                &read_recipe(&file)?.grow().with_context(|| file.display().to_string())?.levels[0];
+            let bounds =
+                Aabb::around(bark.vertices.iter().chain(&leaves.vertices).map(|vertex| vertex.position.as_dvec3()));
+            describe_model("tree", (bark.indices.len() + leaves.indices.len()) / 3, bounds, 0, args.json)
+        }
+        _ => describe_heightmap(args),
     }
 }
 
-fn describe_model(
-    kind: &str,
-    ModelSummary { triangles, bounds_min, bounds_max, animations }: &ModelSummary,
-    json: bool,
-) -> Result<()> {
+fn describe_model(kind: &str, triangles: usize, bounds: Aabb, animations: usize, json: bool) -> Result<()> {
+    let [bounds_min, bounds_max] = [bounds.min, bounds.max].map(|corner| corner.to_array());
     if json {
         let info = json!({
             "kind": kind, "triangles": triangles, "bounds_min": bounds_min, "bounds_max": bounds_max, "animations": animations,
         });
         return print(&format!("{info:#}"));
     }
-    let bounds = bounds_min.zip(*bounds_max).map_or("none".into(), |(min, max)| format!("{min:.3?} to {max:.3?} m"));
-    print(&format!("{kind:<10} {triangles} triangles, {animations} animations\nbounds     {bounds}"))
+    print(&format!(
+        "{kind:<10} {triangles} triangles, {animations} animations\nbounds     {bounds_min:.3?} to {bounds_max:.3?} m"
+    ))
 }
 
 fn describe_heightmap(args: &InfoArgs) -> Result<()> {

@@ -6,6 +6,7 @@ mod compare;
 mod devices;
 mod gpu;
 mod info;
+mod model_names;
 mod planting;
 mod render;
 mod scene;
@@ -55,8 +56,12 @@ fn has_extension(file: &Path, extension: &str) -> bool {
 }
 
 /// On standard error, when that is a terminal.
-fn progress_bar(frames: usize) -> ProgressBar {
+fn progress_bar(steps: usize, what: &'static str) -> ProgressBar {
     let style =
-        ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left").expect("the template is valid");
-    if frames > 1 { ProgressBar::new(frames as u64).with_style(style) } else { ProgressBar::hidden() }
+        ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {eta} left").expect("the template is valid");
+    if steps > 1 { ProgressBar::new(steps as u64).with_style(style).with_message(what) } else { ProgressBar::hidden() }
+}
+
+fn warn(text: &str) {
+    eprintln!("warning: {}", formats::printable(text));
 }

@@ -1,118 +1,191 @@
-//! From `--objects` tables, `--forest` and tree files to a world's forest.
+//! From tables of objects, `--forest` and `--hamlet` to a world's trees and props.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
-use glam::DVec3;
+use glam::{DVec3, Vec3Swizzles};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
+use super::model_names::{Named, Shelf};
+use super::{progress_bar, warn};
+use crate::formats::models::{Library, Model};
 use crate::formats::{self, ObjectRow, ObjectTable};
 use crate::tree::{Recipe, Species};
 use crate::world::forest::{self, MAX_KINDS, TreeKind};
 use crate::world::population::MAX_OBJECTS;
-use crate::world::{Forest, Heights, Object};
+use crate::world::{Forest, Heights, Object, Prop, Props, World};
 
 const MAX_TREE_FILE_BYTES: u64 = 64 << 20;
+const MAX_NAMES: usize = 10_000;
+const HAMLET: &str = include_str!("../../assets/hamlet.csv");
+/// Of its buildings, and of the meadow around them.
+const HAMLET_RADII_M: [f64; 2] = [45.0, 75.0];
+/// A model that is shown alone is scaled if it is smaller or larger than this.
+const EXHIBIT_SIZES_M: [f64; 2] = [0.25, 200.0];
 
 pub fn read_recipe(file: &Path) -> Result<Recipe> {
     Recipe::parse(&formats::read_text(file, MAX_TREE_FILE_BYTES)?).with_context(|| file.display().to_string())
 }
 
-/// A forest being put together. Each kind is grown once, however many plants and tables name it.
+enum Loaded {
+    Tree(Box<Recipe>),
+    Model(Arc<Model>),
+}
+
+/// Objects being put together. Each kind is read and prepared once, however many objects, names and files stand for it.
 #[derive(Default)]
 pub struct Planting {
-    /// With the name to give if it will not grow.
-    recipes: Vec<(Recipe, String)>,
-    plants: Vec<Object>,
-    /// The tree files that were read.
-    pub files: Vec<PathBuf>,
+    shelf: Shelf,
+    /// Until they are loaded, an object's kind is its name's number.
+    names: FxHashMap<Named, u32>,
+    objects: Vec<Object>,
+    library: Library,
+    clearing: Option<DVec3>,
 }
 
 impl Planting {
-    fn kind_of(&mut self, recipe: Recipe, name: String) -> Result<u32> {
-        let known = self.recipes.iter().position(|(other, _)| *other == recipe);
-        ensure!(
-            known.is_some() || self.recipes.len() < MAX_KINDS,
-            "{name} is one more than the limit of {MAX_KINDS} kinds of tree"
-        );
-        Ok(known.unwrap_or_else(|| {
-            self.recipes.push((recipe, name));
-            self.recipes.len() - 1
-        }) as u32)
+    pub fn new(models: Option<&Path>) -> Result<Self> {
+        Ok(Self { shelf: models.map(Shelf::open).transpose()?.unwrap_or_default(), ..Self::default() })
     }
 
-    fn kind_in(&mut self, file: PathBuf) -> Result<u32> {
-        let (recipe, name) = (read_recipe(&file)?, file.display().to_string());
-        self.files.push(file);
-        self.kind_of(recipe, name)
+    fn number(&mut self, named: Named) -> Result<u32> {
+        let next = self.names.len() as u32;
+        let number = *self.names.entry(named).or_insert(next);
+        ensure!(self.names.len() <= MAX_NAMES, "there are more than the limit of {MAX_NAMES} different models");
+        Ok(number)
     }
 
-    /// `NAME.tree` in the folder of models, or else a species.
-    fn kind_named(&mut self, name: &str, models: Option<&Path>) -> Result<u32> {
-        if let Some(file) = models.map(|folder| folder.join(format!("{name}.tree"))).filter(|file| file.exists()) {
-            return self.kind_in(file);
-        }
-        match Species::from_str(name, true) {
-            Ok(species) => self.kind_of(Recipe::of(species), name.to_owned()),
-            Err(_) => {
-                bail!("{name:?} is not oak, spruce, birch or pine; give --models a folder with {name}.tree in it")
+    /// One thing to look at, standing on the ground at `place`.
+    pub fn add_exhibit(&mut self, named: Named, place: DVec3) -> Result<()> {
+        let (mut position, mut scale) = (place, 1.0);
+        if let Named::ModelFile(file) = &named {
+            let bounds = self.library.read(file)?.bounds();
+            let size_m = bounds.size().max_element().max(1e-9);
+            scale = size_m.clamp(EXHIBIT_SIZES_M[0], EXHIBIT_SIZES_M[1]) / size_m;
+            if scale != 1.0 {
+                warn(&format!("{} is {size_m:.3} m across, so it is shown at a scale of {scale:.3}", file.display()));
             }
+            // What a component model has below its origin is meant to be underground. A flat model must clear the ground.
+            let is_rooted = super::has_extension(file, "model") && bounds.max.y > -bounds.min.y && bounds.min.y <= 0.0;
+            position -= scale * bounds.centre().with_y(if is_rooted { 0.0 } else { bounds.min.y - 0.002 * size_m });
         }
-    }
-
-    pub fn add_one(&mut self, file: &Path, position: DVec3) -> Result<()> {
-        let kind = self.kind_in(file.to_owned())?;
-        self.plants.push(Object { position: position.as_vec3(), yaw_degrees: 0.0, scale: 1.0, kind });
+        let kind = self.number(named)?;
+        self.objects.push(Object { position: position.as_vec3(), yaw_degrees: 0.0, scale: scale as f32, kind });
         Ok(())
     }
 
-    pub fn add_table(&mut self, file: &Path, models: Option<&Path>, heights: &Heights) -> Result<()> {
-        let table = ObjectTable::read(file)?;
+    pub fn add_table(&mut self, file: &Path, heights: &Heights) -> Result<()> {
+        let (table, beside) = (ObjectTable::read(file)?, Shelf::open(&file.with_file_name("")).unwrap_or_default());
+        self.add_rows(&table, &beside, heights).with_context(|| file.display().to_string())
+    }
+
+    /// Rows as `--object` gives them.
+    pub fn add_typed(&mut self, rows: &[String], heights: &Heights) -> Result<()> {
+        let add = |row: &String| self.add_rows(&ObjectTable::of_row(row)?, &Shelf::default(), heights);
+        rows.iter()
+            .zip(rows.iter().map(add))
+            .try_for_each(|(row, outcome)| outcome.with_context(|| format!("object {row:?}")))
+    }
+
+    fn add_rows(&mut self, table: &ObjectTable, beside: &Shelf, heights: &Heights) -> Result<()> {
         let kind = |(name, line): &(String, u64)| {
-            self.kind_named(name, models).with_context(|| format!("{}: line {line}", file.display()))
+            self.shelf
+                .resolve(name, beside)
+                .and_then(|named| self.number(named))
+                .with_context(|| format!("line {line}"))
         };
-        let kinds = table.models.iter().map(kind).collect::<Result<Vec<_>>>()?;
-        let extent_m = heights.bounds().max;
-        let is_on_map =
-            |object: &ObjectRow| (0.0..=extent_m.x).contains(&object.x) && (0.0..=extent_m.z).contains(&object.z);
-        if let Some(ObjectRow { line, x, z, .. }) =
-            table.objects.iter().find(|object| object.y.is_none() && !is_on_map(object))
+        let (kinds, extent_m) = (table.models.iter().map(kind).collect::<Result<Vec<_>>>()?, heights.bounds().max);
+        let is_on_map = |row: &ObjectRow| (0.0..=extent_m.x).contains(&row.x) && (0.0..=extent_m.z).contains(&row.z);
+        if let Some(ObjectRow { line, x, z, .. }) = table.objects.iter().find(|row| row.y.is_none() && !is_on_map(row))
         {
             bail!(
-                "{}: line {line}: there is no ground at x {x}, z {z}; the map runs from 0 to {} and {} m",
-                file.display(),
+                "line {line}: there is no ground at x {x}, z {z}; the map runs from 0 to {} and {} m",
                 extent_m.x,
                 extent_m.z
             );
         }
-        self.plants.par_extend(table.objects.par_iter().map(|object| {
-            let place = DVec3::new(object.x, 0.0, object.z);
-            let position = place.with_y(object.y.unwrap_or_else(|| heights.ground_under(place))).as_vec3();
-            Object {
-                position,
-                yaw_degrees: object.yaw_degrees as f32,
-                scale: object.scale as f32,
-                kind: kinds[object.model],
-            }
+        self.objects.par_extend(table.objects.par_iter().map(|row| {
+            let place = DVec3::new(row.x, 0.0, row.z);
+            let position = place.with_y(row.y.unwrap_or_else(|| heights.ground_under(place))).as_vec3();
+            Object { position, yaw_degrees: row.yaw_degrees as f32, scale: row.scale as f32, kind: kinds[row.model] }
         }));
         Ok(())
     }
 
-    pub fn scatter(&mut self, heights: &Heights, seed: u64, models: Option<&Path>) -> Result<()> {
-        let kind = |species| self.kind_named(&super::cli::name_of(species), models);
+    pub fn add_hamlet(&mut self, world: &World) -> Result<()> {
+        let (site, mut table) = (world.level_site(HAMLET_RADII_M[0]), ObjectTable::parse(HAMLET)?);
+        table.objects.iter_mut().for_each(|row| (row.x, row.z) = (row.x + site.x, row.z + site.z));
+        self.clearing = Some(site);
+        self.add_rows(&table, &Shelf::default(), &world.heights).context("the map is too small for a hamlet")
+    }
+
+    pub fn scatter(&mut self, heights: &Heights, seed: u64) -> Result<()> {
+        let kind = |species| self.number(self.shelf.resolve(&super::cli::name_of(species), &Shelf::default())?);
         let kinds = Species::value_variants().iter().map(kind).collect::<Result<Vec<_>>>()?;
-        self.plants.extend(forest::scatter(heights, seed, |species| kinds[species as usize]));
+        let is_cleared = |plant: &Object| {
+            self.clearing.is_some_and(|site| site.xz().distance(plant.position.xz().into()) < HAMLET_RADII_M[1])
+        };
+        let plants = forest::scatter(heights, seed, |species| kinds[species as usize]);
+        self.objects.extend(plants.into_iter().filter(|plant| !is_cleared(plant)));
         Ok(())
     }
 
-    pub fn grow(self) -> Result<Forest> {
-        ensure!(
-            self.plants.len() <= MAX_OBJECTS,
-            "there are {} trees, past the limit of {MAX_OBJECTS}; plant fewer",
-            self.plants.len()
-        );
-        let grow = |(recipe, name): &(Recipe, String)| recipe.grow().map(TreeKind::new).with_context(|| name.clone());
-        Ok(Forest::new(self.recipes.par_iter().map(grow).collect::<Result<_>>()?, self.plants))
+    fn load(&self, named: &Named) -> Result<Loaded> {
+        Ok(match named {
+            Named::TreeFile(file) => Loaded::Tree(read_recipe(file)?.into()),
+            Named::Species(species) => Loaded::Tree(Recipe::of(*species).into()),
+            Named::ModelFile(file) => Loaded::Model(self.library.read(file)?),
+            Named::BuiltIn(name) => Loaded::Model(self.library.built_in(name).expect("its name is listed")?),
+        })
     }
+
+    /// Puts it all into `world`, and returns the files that were read.
+    pub fn finish(self, world: &mut World) -> Result<Vec<PathBuf>> {
+        ensure!(
+            self.objects.len() <= MAX_OBJECTS,
+            "there are {} objects, past the limit of {MAX_OBJECTS}; place fewer",
+            self.objects.len()
+        );
+        let mut names = Vec::from_iter(self.names.keys());
+        names.sort_by_key(|named| self.names[*named]);
+        let progress = progress_bar(names.len(), "models read");
+        let loaded: Vec<_> = names.par_iter().map(|named| (self.load(named), progress.inc(1)).0).collect();
+        progress.finish_and_clear();
+        self.library.warnings().iter().for_each(|warning| warn(warning));
+
+        let (mut recipes, mut models, mut kinds) = (Vec::<(Recipe, &Named)>::new(), Vec::new(), Vec::new());
+        for (loaded, named) in loaded.into_iter().zip(&names) {
+            kinds.push(match loaded? {
+                Loaded::Tree(recipe) => (true, index_in(&mut recipes, (*recipe, named), |a, b| a.0 == b.0)),
+                Loaded::Model(model) => (false, index_in(&mut models, model, Arc::ptr_eq)),
+            });
+        }
+        ensure!(recipes.len() <= MAX_KINDS, "there are {} kinds of tree, past the limit of {MAX_KINDS}", recipes.len());
+        let objects = |are_trees: bool| {
+            let wanted = self.objects.iter().filter(|object| kinds[object.kind as usize].0 == are_trees);
+            wanted.map(|object| Object { kind: kinds[object.kind as usize].1, ..*object }).collect()
+        };
+        let tree_file = |named: &Named| if let Named::TreeFile(file) = named { Some(file.clone()) } else { None };
+        let progress = progress_bar(recipes.len() + models.len(), "models prepared");
+        let grow = |(recipe, named): &(Recipe, &Named)| {
+            let grown = recipe.grow().map(TreeKind::new).inspect(|_| progress.inc(1));
+            grown.with_context(|| tree_file(named).unwrap_or_default().display().to_string())
+        };
+        world.forest = Forest::new(recipes.par_iter().map(grow).collect::<Result<_>>()?, objects(true));
+        world.props =
+            Props::new(models.into_par_iter().map(Prop::new).inspect(|_| progress.inc(1)).collect(), objects(false));
+        progress.finish_and_clear();
+        Ok(names.into_iter().filter_map(tree_file).chain(self.library.files()).collect())
+    }
+}
+
+/// Adds `item` unless it is there already.
+fn index_in<T>(list: &mut Vec<T>, item: T, are_same: impl Fn(&T, &T) -> bool) -> u32 {
+    list.iter().position(|known| are_same(known, &item)).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    }) as u32
 }

@@ -40,7 +40,7 @@ pub fn write(scene: &Scene, args: &Common, strategy: StrategyArgs, outputs: &Out
         let device = gpu::open(&Instance::new(None, layers)?, None, args)?;
         let mut renderer = Renderer::new(&device, scene.world.clone(), gpu::strategy(strategy, args), args.quality())?;
         renderer.measure(outputs.stats.is_some());
-        let progress = progress_bar(numbers.len());
+        let progress = progress_bar(numbers.len(), "frames");
         for number in progress.wrap_iter(numbers) {
             let shot = scene.shot(number, size);
             let (picture, report) = renderer.picture(&shot, size, |graph| {

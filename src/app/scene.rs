@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use glam::{DVec3, UVec2};
 
 use super::cli::{Common, SceneOptions};
-use super::has_extension;
+use super::model_names::Named;
 use super::planting::Planting;
 use super::scene_file::SceneFile;
 use crate::formats::{self, Heightmap};
@@ -36,14 +36,14 @@ pub struct Scene {
 impl Scene {
     pub fn load(args: &Common) -> Result<Self> {
         let input = args.input.as_deref();
-        let lone_tree = input.filter(|input| has_extension(input, "tree"));
-        let file = input.filter(|_| lone_tree.is_none()).map(SceneFile::of).transpose()?.unwrap_or_default();
+        let exhibit = input.and_then(Named::file);
+        let file = input.filter(|_| exhibit.is_none()).map(SceneFile::of).transpose()?.unwrap_or_default();
         let options = merged(args.scene.clone(), file.options);
         let path = options.path.as_deref().map(formats::read_camera_path).transpose()?;
-        let (world, tree_files) = build_world(file.heightmap.as_deref(), lone_tree, &options)?;
+        let (world, model_files) = build_world(file.heightmap.as_deref(), exhibit.clone(), &options)?;
         let poses = match path {
             Some(rows) => rows.iter().map(|row| (DVec3::from_slice(row), DVec3::from_slice(&row[3..]))).collect(),
-            None if lone_tree.is_some() => vec![single_pose(&world, &options, || world.view_of_forest())?],
+            None if exhibit.is_some() => vec![single_pose(&world, &options, || world.view_of_exhibit())?],
             None => vec![single_pose(&world, &options, || world.best_view())?],
         };
         let name = input.and_then(Path::file_name).map_or("mountains".into(), |name| name.to_string_lossy().into());
@@ -51,7 +51,7 @@ impl Scene {
             .into_iter()
             .flatten()
             .chain(&options.objects)
-            .chain(&tree_files);
+            .chain(&model_files);
         let sources = files.flat_map(fs::canonicalize).collect();
         Ok(Self { name, world: Arc::new(world), poses, options, show: args.show, sources })
     }
@@ -93,10 +93,10 @@ pub fn check_output(output: &Path, sources: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// Also returns the tree files that went into it.
+/// Also returns the files of the trees and models that went into it.
 fn build_world(
     heightmap: Option<&Path>,
-    lone_tree: Option<&Path>,
+    exhibit: Option<Named>,
     options: &SceneOptions,
 ) -> Result<(World, Vec<PathBuf>)> {
     let scale = Scale {
@@ -104,29 +104,26 @@ fn build_world(
         height_range_m: options.height_range,
         displacement_m: options.displacement,
     };
-    let (seed, models) = (options.seed.unwrap_or(DEFAULT_SEED), options.models.as_deref());
-    if let Some(folder) = models {
-        ensure!(folder.is_dir(), "{}: there is no such folder of models", folder.display());
-    }
+    let (seed, is_built_in) = (options.seed.unwrap_or(DEFAULT_SEED), heightmap.is_none() && exhibit.is_none());
+    let mut planting = Planting::new(options.models.as_deref())?;
     let mut world = match heightmap {
         Some(file) => {
             World::from_heightmap(Heightmap::read(file)?, &scale).with_context(|| file.display().to_string())?
         }
-        None if lone_tree.is_some() => World::plain(),
-        None => World::built_in(seed, &scale)?,
+        None if is_built_in => World::built_in(seed, &scale)?,
+        None => World::plain(),
     };
-    let mut planting = Planting::default();
-    if let Some(file) = lone_tree {
-        planting.add_one(file, world.heights.bounds().centre())?;
+    exhibit.into_iter().try_for_each(|named| planting.add_exhibit(named, world.heights.bounds().centre()))?;
+    options.objects.iter().try_for_each(|table| planting.add_table(table, &world.heights))?;
+    planting.add_typed(&options.object, &world.heights)?;
+    // The built-in world may have been shrunk.
+    if options.hamlet.unwrap_or(is_built_in && world.heights.bounds().size().x > 2000.0) {
+        planting.add_hamlet(&world)?;
     }
-    for table in &options.objects {
-        planting.add_table(table, models, &world.heights)?;
+    if options.forest.unwrap_or(is_built_in) {
+        planting.scatter(&world.heights, seed)?;
     }
-    if options.forest.unwrap_or(heightmap.or(lone_tree).is_none()) {
-        planting.scatter(&world.heights, seed, models)?;
-    }
-    let files = std::mem::take(&mut planting.files);
-    world.forest = planting.grow()?;
+    let files = planting.finish(&mut world)?;
     Ok((world, files))
 }
 
@@ -155,6 +152,8 @@ fn merged(typed: SceneOptions, file: SceneOptions) -> SceneOptions {
         displacement: typed.displacement.or(file.displacement),
         seed: typed.seed.or(file.seed),
         objects: if typed.objects.is_empty() { file.objects } else { typed.objects },
+        object: if typed.object.is_empty() { file.object } else { typed.object },
+        hamlet: typed.hamlet.or(file.hamlet),
         models: typed.models.or(file.models),
         forest: typed.forest.or(file.forest),
         ground: typed.ground.or(file.ground),

@@ -56,9 +56,11 @@ impl SceneFile {
                 key.get_ref(),
                 keys.join(", ")
             );
-            // Each table of objects is an option of its own. Any other list is one value.
-            for value in
-                value.as_array().filter(|_| name == "objects").map_or(std::slice::from_ref(value), Vec::as_slice)
+            // Each object, and each table of them, is an option of its own. Any other list is one value.
+            for value in value
+                .as_array()
+                .filter(|_| name.starts_with("object"))
+                .map_or(std::slice::from_ref(value), Vec::as_slice)
             {
                 words.push(format!("--{name}={}", word(value).with_context(|| format!("line {line}: {name}"))?));
             }

@@ -9,7 +9,7 @@ use glam::{DVec2, DVec3, IVec2, UVec2};
 use super::{Workload, spread};
 use crate::math::random;
 use crate::render::Shot;
-use crate::world::{Camera, Object, Props, Scale, Sun, World, rock};
+use crate::world::{Camera, Object, Prop, Props, Scale, Sun, World, rock};
 
 const ROCK_KINDS: i32 = 16;
 const FOV_DEGREES: f64 = 50.0;
@@ -101,8 +101,10 @@ fn field(count: i32, subdivisions: u32, width: f64) -> Arc<World> {
             kind: (number % ROCK_KINDS) as u32,
         }
     };
-    let props =
-        Props::new((0..ROCK_KINDS).map(|seed| rock(seed, subdivisions)).collect(), (0..count).map(object).collect());
+    let props = Props::new(
+        (0..ROCK_KINDS).map(|seed| Prop::new(rock(seed, subdivisions).into())).collect(),
+        (0..count).map(object).collect(),
+    );
     Arc::new(World { props, ..plain })
 }
 

@@ -18,7 +18,7 @@ mod toml_text;
 pub use camera_path::read_camera_path;
 pub use heightmap::{Heightmap, Summary, Units};
 pub use input::read_text;
-pub use meshes::{ModelSummary, Part, summarize_glb, write_glb, write_obj};
+pub use meshes::{Part, write_glb, write_obj};
 pub use objects::{ObjectRow, ObjectTable};
 pub use output::{printable, write_file, write_float_tiff, write_png};
 pub use toml_text::{line_at, parse_toml};

@@ -1,4 +1,4 @@
-//! ObjectRow tables: what stands where.
+//! Object tables: what stands where.
 
 use std::path::Path;
 
@@ -36,7 +36,17 @@ impl ObjectTable {
         Self::parse(&read_text(path, MAX_BYTES)?).with_context(|| format!("cannot read objects {}", path.display()))
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    /// One row, without a header. Its last two cells may be left out.
+    pub fn of_row(row: &str) -> Result<Self> {
+        let cells = row.split(',').count();
+        ensure!(
+            (4..=COLUMNS.len()).contains(&cells),
+            "expected MODEL,X,Y,Z and perhaps YAW,SCALE; leave Y empty for the ground"
+        );
+        Self::parse(&format!("{}\n{row}{}", COLUMNS.join(","), ",".repeat(COLUMNS.len() - cells)))
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
         let table = Table::parse(text, &COLUMNS)?;
         let (mut models, mut objects, mut numbers) = (Vec::new(), Vec::new(), FxHashMap::default());
         for row in table.rows() {

@@ -42,6 +42,8 @@ pub enum Blend {
     Add,
     /// Of a colour that is multiplied by its alpha already.
     Over,
+    /// Multiplies all that is there by one minus its alpha.
+    Dim,
 }
 
 /// Vertices come from storage buffers or from their index. With tessellation stages, each vertex is a patch.
@@ -55,6 +57,8 @@ pub struct RasterDesc<'a> {
     /// Front faces are anticlockwise on the screen.
     pub cull: vk::CullModeFlags,
     pub wireframe: bool,
+    /// Brings a surface nearer by what its depth changes over this many pixels.
+    pub slope_bias: f32,
 }
 
 pub struct Pipeline {
@@ -89,10 +93,9 @@ impl Pipeline {
             .depth_clamp_enable(test == Some(DepthTest::WriteClamped))
             .polygon_mode(if desc.wireframe { vk::PolygonMode::LINE } else { vk::PolygonMode::FILL })
             .cull_mode(desc.cull)
-            // Lines must win over the surface that they lie in.
-            .depth_bias_enable(desc.wireframe)
-            .depth_bias_constant_factor(16.0)
-            .depth_bias_slope_factor(1.5)
+            .depth_bias_enable(desc.slope_bias != 0.0)
+            .depth_bias_constant_factor(if desc.wireframe { 16.0 } else { 0.0 })
+            .depth_bias_slope_factor(desc.slope_bias)
             .line_width(1.0);
         let multisample =
             vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
@@ -225,11 +228,13 @@ fn blend_state(blend: Blend) -> vk::PipelineColorBlendAttachmentState {
         Blend::Replace => (Factor::ONE, Factor::ZERO),
         Blend::Add => (Factor::ONE, Factor::ONE),
         Blend::Over => (Factor::ONE, Factor::ONE_MINUS_SRC_ALPHA),
+        Blend::Dim => (Factor::ZERO, Factor::ONE_MINUS_SRC_ALPHA),
     };
     vk::PipelineColorBlendAttachmentState::default()
         .blend_enable(blend != Blend::Replace)
         .src_color_blend_factor(source)
         .dst_color_blend_factor(destination)
-        .dst_alpha_blend_factor(Factor::ONE)
+        .src_alpha_blend_factor(source)
+        .dst_alpha_blend_factor(destination)
         .color_write_mask(vk::ColorComponentFlags::RGBA)
 }

@@ -8,20 +8,21 @@ use ash::vk;
 use super::Device;
 use super::owned::Owned;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct SamplerDesc {
     pub filter: vk::Filter,
-    pub address: vk::SamplerAddressMode,
+    /// Along U and V.
+    pub address: [vk::SamplerAddressMode; 2],
     pub compare: Option<vk::CompareOp>,
 }
 
 impl SamplerDesc {
     pub const NEAREST: Self =
-        Self { filter: vk::Filter::NEAREST, address: vk::SamplerAddressMode::CLAMP_TO_EDGE, compare: None };
+        Self { filter: vk::Filter::NEAREST, address: [vk::SamplerAddressMode::CLAMP_TO_EDGE; 2], compare: None };
     pub const LINEAR: Self = Self { filter: vk::Filter::LINEAR, ..Self::NEAREST };
 
     pub fn repeating(self) -> Self {
-        Self { address: vk::SamplerAddressMode::REPEAT, ..self }
+        Self { address: [vk::SamplerAddressMode::REPEAT; 2], ..self }
     }
 }
 
@@ -37,8 +38,8 @@ impl Sampler {
             } else {
                 vk::SamplerMipmapMode::NEAREST
             })
-            .address_mode_u(desc.address)
-            .address_mode_v(desc.address)
+            .address_mode_u(desc.address[0])
+            .address_mode_v(desc.address[1])
             .compare_enable(desc.compare.is_some())
             .compare_op(desc.compare.unwrap_or_default())
             .max_lod(vk::LOD_CLAMP_NONE);

@@ -12,7 +12,7 @@ mod transients;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use bytemuck::Pod;
 use glam::UVec3;
 
@@ -79,8 +79,9 @@ impl Graph {
 
     /// Like `stage`, with `count` values written in place. The memory is slow to read.
     pub fn stage_with<T: Pod>(&mut self, count: usize, fill: impl FnOnce(&mut [T])) -> Result<BufferSlice> {
-        let slice = self.staging.take(&self.device, (count * size_of::<T>()) as u64)?;
-        slice.with_bytes(|bytes| fill(bytemuck::cast_slice_mut(bytes)));
+        // Vulkan has no empty buffers.
+        let slice = self.staging.take(&self.device, (count.max(1) * size_of::<T>()) as u64)?;
+        slice.with_bytes(|bytes| fill(&mut bytemuck::cast_slice_mut(bytes)[..count]));
         Ok(slice)
     }
 
@@ -106,10 +107,20 @@ impl Graph {
         self.passes.push(Pass::new(name, Work::Upload { image: image.clone(), parts }));
     }
 
-    /// A buffer of storage or indices in the device's own memory, which this frame fills with `values`.
+    /// A buffer of storage, uniforms or indices in the device's own memory, which this frame fills with `values`.
     pub fn constant_buffer<T: Pod>(&mut self, name: &'static str, values: &[T]) -> Result<BufferSlice> {
         use vk::BufferUsageFlags as Usage;
-        let (source, usage) = (self.stage(values)?, Usage::STORAGE_BUFFER | Usage::INDEX_BUFFER | Usage::TRANSFER_DST);
+        let (bytes, most) = (size_of_val(values), self.device.limits().max_storage_buffer_range as usize);
+        ensure!(
+            bytes <= most,
+            "{name} take {} MiB, past this device's {} MiB; use fewer or lighter models",
+            bytes >> 20,
+            most >> 20
+        );
+        let (source, usage) = (
+            self.stage(values)?,
+            Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::INDEX_BUFFER | Usage::TRANSFER_DST,
+        );
         let target = Buffer::new(&self.device, name, source.size, usage, Location::GpuOnly)?.whole();
         self.passes.push(Pass::new(name, Work::FillBuffer { source, target: target.clone() }));
         Ok(target)

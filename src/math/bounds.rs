@@ -9,6 +9,11 @@ pub struct Aabb {
 }
 
 impl Aabb {
+    /// Around no points, it is the origin.
+    pub fn around(points: impl Iterator<Item = DVec3>) -> Self {
+        points.map(|point| Self { min: point, max: point }).reduce(Self::hull).unwrap_or_default()
+    }
+
     pub fn centre(&self) -> DVec3 {
         (self.min + self.max) / 2.0
     }

@@ -6,12 +6,12 @@ use anyhow::Result;
 use glam::UVec2;
 
 use super::objects::Pyramid;
-use super::scenery::Scenery;
+use super::scenery::{Lists, Scenery};
 use super::shaders::{SLOT_LIGHT, SLOT_VIEW};
 use super::shadows::{self, ShadowPlan, Shadows};
 use super::sky::{self, Sky};
 use super::terrain::{Selection, Terrain};
-use super::tone_map::ToneMap;
+use super::tone_map::{Radiance, ToneMap};
 use super::view::View;
 use super::{DEPTH_FORMAT, Quality, SCENE_FORMAT, Shot, Show, Strategy};
 use crate::gpu::{Attachment, Image, ImageDesc, Load, vk};
@@ -77,7 +77,7 @@ impl Features {
     }
 
     /// Declares all of a frame but its tone mapping. Returns the scene and its depth.
-    pub fn draw(&mut self, graph: &mut Graph, shot: &Shot, size: UVec2) -> Result<[Arc<Image>; 2]> {
+    pub fn draw(&mut self, graph: &mut Graph, shot: &Shot, size: UVec2) -> Result<(Radiance, Arc<Image>)> {
         use vk::ImageUsageFlags as Usage;
         let Plan { view, ground, shadows, .. } = self.plan(graph, shot, size)?;
         let (world, heights) = (&*self.world, &self.world.heights);
@@ -103,7 +103,7 @@ impl Features {
             lists,
         );
 
-        let mut passes = Vec::new();
+        let mut lists = Lists::default();
         if shot.show != Show::Map {
             if let Some(pyramid) = &mut self.pyramid {
                 if self.frozen.is_none() {
@@ -111,19 +111,22 @@ impl Features {
                 }
                 bindings = pyramid.bind(graph, view.eye, bindings)?;
             }
-            passes.extend(["props", "trees"].into_iter().zip(self.scenery.lists(
-                graph,
-                world,
-                &view,
-                Some(shot.show),
-                &bindings,
-            )?));
+            lists = self.scenery.lists(graph, world, &view, Some(shot.show), &bindings)?;
         }
-        passes.extend(shot.show.is_radiance().then(|| ("sky", vec![self.sky.draw(bindings)])));
-        for (name, lists) in passes.into_iter().filter(|(_, lists)| !lists.is_empty()) {
-            let [scene, depth] = [&scene, &depth].map(|image| Some(Attachment::new(image, Load::Keep)));
-            graph.raster(name, scene, depth, lists);
+        let (Lists { props, trees, dim, glass }, sky) =
+            (lists, Vec::from_iter(shot.show.is_radiance().then(|| self.sky.draw(bindings))));
+        let over_depth = |graph: &mut Graph, name, target, lists: Vec<_>| {
+            if !lists.is_empty() {
+                graph.raster(name, Some(target), Some(Attachment::new(&depth, Load::Keep)), lists);
+            }
+        };
+        for (name, lists) in [("props", props), ("trees", trees), ("sky", sky), ("glass, dimming", dim)] {
+            over_depth(graph, name, Attachment::new(&scene, Load::Keep), lists);
         }
-        Ok([scene, depth])
+        let sums = (!glass.is_empty()).then(|| graph.transient("glass", scene.desc)).transpose()?;
+        if let Some(sums) = &sums {
+            over_depth(graph, "glass", Attachment::new(sums, Load::Clear), glass);
+        }
+        Ok((Radiance { scene, glass: sums }, depth))
     }
 }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{IVec2, Mat4, Vec2, Vec3, Vec4};
 
-use super::shaders::{CASCADE_COUNT, SWEEP_WINDOWS};
+use super::shaders::{CASCADE_COUNT, MAP_COUNT, SWEEP_WINDOWS};
 
 /// Declares the structs, and lists their fields for the test that compares them with the SPIR-V.
 macro_rules! shared {
@@ -89,6 +89,7 @@ shared! {
         low_m: f32,
         high_m: f32,
         size_m: f32,
+        nearer_m: f32,
         first_form: u32,
         end_form: u32,
     }
@@ -96,8 +97,35 @@ shared! {
     struct Form {
         least_px: f32,
         fade: f32,
+        first_piece: u32,
+        end_piece: u32,
+    }
+
+    struct Piece {
         bucket: u32,
         first_entry: u32,
+        first_gate: u32,
+        end_gate: u32,
+    }
+
+    struct Gate {
+        centre: Vec3,
+        radius_m: f32,
+        axis: Vec3,
+        sine: f32,
+        slack_m: f32,
+        is_room: u32,
+        _padding: Vec2,
+    }
+
+    struct Material {
+        uv_rows: [[Vec4; 2]; MAP_COUNT as usize],
+        uv_offsets: [Vec4; MAP_COUNT as usize],
+        emissive: Vec3,
+        cutoff: f32,
+        normal_scale: f32,
+        occlusion_strength: f32,
+        _padding: Vec2,
     }
 
     struct Part {
@@ -124,9 +152,9 @@ shared! {
 
     struct PropVertex {
         position: Vec3,
-        normal: Vec3,
+        uvs: [Vec2; 2],
         colour: [u8; 4],
-        finish: [u8; 4],
+        normal_and_finish: [i16; 4],
     }
 
     struct Object {
@@ -141,6 +169,9 @@ shared! {
         height_m: f32,
         radius_m: f32,
         skirt: f32,
+        base_m: f32,
+        sway: f32,
+        portrait: u32,
     }
 
     struct Vertex {

@@ -11,8 +11,8 @@ use crate::gpu::{Device, Image, ImageDesc, Swapchain, vk};
 use crate::graph::{FrameReport, Frames, Graph};
 use crate::world::{Camera, World};
 
-/// What a frame needs besides the tile pool: the scene, its depth, the picture, copies of those two, and staging.
-const TARGET_BYTES_PER_PIXEL: i64 = 8 + 4 + 4;
+/// What a frame needs besides the tile pool: the scene, its glass and depth, the picture, copies of the last two, and staging.
+const TARGET_BYTES_PER_PIXEL: i64 = 8 + 8 + 4 + 4;
 const COPY_BYTES_PER_PIXEL: i64 = 4 + 4;
 const STAGING_BYTES: i64 = 16 << 20;
 /// The system's budget changes as other programs come and go, and asking for it takes a system call.
@@ -105,7 +105,7 @@ impl Renderer {
         }
         let Some(acquired) = self.frames.wait_for_slot(|slot| swapchain.acquire(slot, size))? else { return Ok(false) };
         let mut graph = self.frames.begin()?;
-        let [scene, _] = self.features.draw(&mut graph, shot, acquired.image.desc.size)?;
+        let (scene, _) = self.features.draw(&mut graph, shot, acquired.image.desc.size)?;
         self.features.tone_map.draw(&mut graph, &scene, shot.show, &acquired.image)?;
         also(&mut graph, &acquired.image)?;
         self.frames.submit(graph, Some(&acquired))?;
@@ -123,7 +123,7 @@ impl Renderer {
     ) -> Result<Option<PendingPicture>> {
         self.fit_pool(size)?;
         let mut graph = self.frames.begin()?;
-        let [scene, depth] = self.features.draw(&mut graph, shot, size)?;
+        let (scene, depth) = self.features.draw(&mut graph, shot, size)?;
         let distances = keep.then(|| graph.download("read depth", &depth, 0)).transpose()?;
         graph.release(depth);
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;

@@ -2,12 +2,21 @@
 
 use anyhow::Result;
 
-use super::objects::{self, Crowd};
+use super::objects::{self, Crowd, Stage};
 use super::view::View;
 use super::{Quality, Show, Strategy, forest, props};
 use crate::graph::{Bindings, DrawList, Graph};
 use crate::math::Aabb;
 use crate::world::World;
+
+/// A view's draws.
+#[derive(Default)]
+pub struct Lists {
+    pub props: Vec<DrawList>,
+    pub trees: Vec<DrawList>,
+    pub dim: Vec<DrawList>,
+    pub glass: Vec<DrawList>,
+}
 
 pub struct Scenery {
     props: Option<Crowd>,
@@ -17,11 +26,11 @@ pub struct Scenery {
 impl Scenery {
     pub fn new(graph: &mut Graph, world: &World, strategy: Strategy, quality: Quality) -> Result<Self> {
         Ok(Self {
-            props: Crowd::new(graph, "props", &world.props, strategy, |graph, kinds| {
-                props::wardrobe(graph, kinds, quality)
+            props: Crowd::new(graph, "props", &world.props, strategy, |graph| {
+                props::wardrobe(graph, &world.props, quality)
             })?,
-            trees: Crowd::new(graph, "plants", &world.forest, strategy, |graph, kinds| {
-                forest::wardrobe(graph, kinds, quality)
+            trees: Crowd::new(graph, "plants", &world.forest, strategy, |graph| {
+                forest::wardrobe(graph, world.forest.kinds(), quality)
             })?,
         })
     }
@@ -39,7 +48,7 @@ impl Scenery {
         receivers
     }
 
-    /// The draws of the props, and of the trees. See `Crowd::lists`.
+    /// See `Crowd::lists`.
     pub fn lists(
         &mut self,
         graph: &mut Graph,
@@ -47,11 +56,20 @@ impl Scenery {
         view: &View,
         show: Option<Show>,
         bindings: &Bindings,
-    ) -> Result<[Vec<DrawList>; 2]> {
+    ) -> Result<Lists> {
         let props =
             self.props.as_mut().map(|props| props.lists(graph, &world.props, view, show, bindings)).transpose()?;
         let trees =
             self.trees.as_mut().map(|trees| trees.lists(graph, &world.forest, view, show, bindings)).transpose()?;
-        Ok([props, trees].map(Option::unwrap_or_default))
+        let mut lists =
+            Lists { trees: trees.into_iter().flatten().map(|(_, list)| list).collect(), ..Lists::default() };
+        for (stage, list) in props.into_iter().flatten() {
+            match stage {
+                Stage::Solid => lists.props.push(list),
+                Stage::Dim => lists.dim.push(list),
+                Stage::Glass => lists.glass.push(list),
+            }
+        }
+        Ok(lists)
     }
 }

@@ -44,6 +44,8 @@ impl Show {
             colour: Some((SCENE_FORMAT, blend)),
             depth: Some((DEPTH_FORMAT, depth)),
             wireframe: self == Self::Wireframe,
+            // Lines must win over the surface that they lie in.
+            slope_bias: if self == Self::Wireframe { 1.5 } else { 0.0 },
             ..RasterDesc::default()
         }
     }

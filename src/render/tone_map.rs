@@ -5,13 +5,19 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::Show;
-use super::shaders::{COMMON_FULL_SCREEN_VERT, POST_TONE_MAP_FRAG, SLOT_SOURCE};
+use super::shaders::{COMMON_FULL_SCREEN_VERT, POST_TONE_MAP_FRAG, SLOT_GLASS, SLOT_SOURCE};
 use crate::gpu::{Attachment, Blend, Device, Image, Load, Pipeline, RasterDesc, Sampler, SamplerDesc, Variants, vk};
 use crate::graph::{Bindings, DrawList, Graph};
 
+pub struct Radiance {
+    pub scene: Arc<Image>,
+    /// What is see-through, if there is any.
+    pub glass: Option<Arc<Image>>,
+}
+
 pub struct ToneMap {
-    /// By the target's format and whether the scene is radiance.
-    pipelines: Variants<(vk::Format, bool)>,
+    /// By the target's format, whether the scene is radiance, and whether it has glass.
+    pipelines: Variants<(vk::Format, bool, bool)>,
     sampler: Arc<Sampler>,
 }
 
@@ -20,16 +26,29 @@ impl ToneMap {
         Ok(Self { pipelines: Variants::default(), sampler: Sampler::new(device, "scene", SamplerDesc::NEAREST)? })
     }
 
-    pub fn draw(&mut self, graph: &mut Graph, scene: &Arc<Image>, show: Show, target: &Arc<Image>) -> Result<()> {
-        let key = (target.desc.format, show.is_radiance());
+    pub fn draw(
+        &mut self,
+        graph: &mut Graph,
+        Radiance { scene, glass }: &Radiance,
+        show: Show,
+        target: &Arc<Image>,
+    ) -> Result<()> {
+        let key = (target.desc.format, show.is_radiance(), glass.is_some());
         let desc = RasterDesc {
             shaders: &[&COMMON_FULL_SCREEN_VERT, &POST_TONE_MAP_FRAG],
-            constants: &[key.1.into()],
+            constants: &[key.1.into(), key.2.into()],
             colour: Some((key.0, Blend::Replace)),
             ..RasterDesc::default()
         };
         let pipeline = self.pipelines.get(key, || Pipeline::raster(graph.device(), "tone map", &desc))?;
-        let list = DrawList::full_screen(&pipeline, Bindings::default().sampled(SLOT_SOURCE, scene, &self.sampler));
+        let list = DrawList::full_screen(
+            &pipeline,
+            Bindings::default().sampled(SLOT_SOURCE, scene, &self.sampler).sampled(
+                SLOT_GLASS,
+                glass.as_ref().unwrap_or(scene),
+                &self.sampler,
+            ),
+        );
         graph.raster("tone map", Some(Attachment::new(target, Load::Discard)), None, vec![list]);
         Ok(())
     }

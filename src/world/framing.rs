@@ -21,8 +21,14 @@ const SKETCH: UVec2 = UVec2::new(20, 9);
 const SKETCH_FOV_DEGREES: f64 = 46.0;
 
 impl World {
-    /// The eye and its target for a world that is there to show its plants: all of them, from the south.
-    pub fn view_of_forest(&self) -> (DVec3, DVec3) {
+    /// The eye and its target for a world that is there to show one tree or one model, from the south.
+    pub fn view_of_exhibit(&self) -> (DVec3, DVec3) {
+        if let Some((Stand { bounds, .. }, [object])) = self.props.all().map(|all| (all, self.props.objects())) {
+            let size = self.props.kinds()[0].model.bounds().size() * f64::from(object.scale);
+            let size = size.with_y(bounds.max.y);
+            let target = self.heights.bounds().centre().with_y(0.5 * size.y);
+            return (target + DVec3::new(0.5, 0.36, 0.9) * (0.85 * size.length() + 0.42 * size.y), target);
+        }
         let Some(Stand { bounds, .. }) = self.forest.all() else { return self.best_view() };
         let (size, target) = (bounds.size(), bounds.centre() + DVec3::Y * (0.04 * bounds.size().y));
         (target + DVec3::new(-0.2, -0.12, 1.0) * (size.y + 0.25 * size.z).max(0.8 * size.x), target)

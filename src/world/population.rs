@@ -28,8 +28,10 @@ pub struct Extent {
     pub reach_m: f32,
     pub low_m: f32,
     pub high_m: f32,
-    /// Levels of detail go by how many pixels this length covers.
+    /// Levels of detail go by how many pixels this length covers,
     pub size_m: f32,
+    /// this much nearer to the eye than the cylinder's middle.
+    pub nearer_m: f32,
 }
 
 pub trait Kind: Sync {
@@ -73,6 +75,13 @@ impl<K: Kind> Population<K> {
 
     pub fn objects(&self) -> &[Object] {
         &self.objects
+    }
+
+    /// The number of objects of each kind.
+    pub fn census(&self) -> Vec<u32> {
+        let mut census = vec![0; self.kinds.len()];
+        self.objects.iter().for_each(|object| census[object.kind as usize] += 1);
+        census
     }
 
     /// The stand of all objects, if there are any.

@@ -1,6 +1,6 @@
 //! Generated rocks: an icosahedron, subdivided and then chipped by random planes.
 
-use glam::{IVec2, Vec3, Vec4};
+use glam::{IVec2, Vec2, Vec3, Vec4};
 
 use super::props::{Material, Mesh, Model, Vertex};
 use crate::math::random;
@@ -19,11 +19,25 @@ pub fn rock(seed: i32, subdivisions: u32) -> Model {
     let vertices = Vec::from_iter((0..).zip(faces).flat_map(|(number, face)| {
         let [a, b, c] = face.map(surface);
         let (normal, shade) = ((b - a).cross(c - a).normalize(), 0.9 + 0.1 * draw(2 * CHIPS + number).x);
-        [a, b, c].map(|position| Vertex { position, normal, colour: Vec3::splat(shade).extend(1.0) })
+        [a, b, c].map(|position| Vertex {
+            position,
+            normal,
+            uvs: [Vec2::ZERO; 2],
+            colour: Vec3::splat(shade).extend(1.0),
+        })
     }));
     let colour = Vec4::new(0.24, 0.22, 0.2, 1.0) + (0.06 * draw(-2).x + 0.012 * draw(-3)).extend(0.0);
-    let material = Material { colour, metallic: 0.0, roughness: 0.75 };
-    Model { meshes: vec![Mesh { indices: (0..vertices.len() as u32).collect(), vertices, material }] }
+    let material = Material { colour, ..Material::default() }.into();
+    Model {
+        meshes: vec![Mesh {
+            indices: (0..vertices.len() as u32).collect(),
+            vertices,
+            material,
+            parent: None,
+            interior: None,
+        }],
+        ..Model::default()
+    }
 }
 
 /// Its faces are the triples of corners that all lie near each other.

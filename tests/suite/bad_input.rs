@@ -22,9 +22,23 @@ fn bad_files_are_named() {
     folder.write("short.hgt", [0; 1001]);
     folder.write("notes.docx", "words");
     folder.write("typo.tree", "species = 'oak'\nhight = 2");
+    folder.write("cut.glb", b"glTF\x02\0\0\0\xff\0\0\0");
+    folder.write("far.obj", "v 0 0 0\nv 1 0 0\nf 1 2 9");
+    folder.write("loop.model", "parts = [{ use = 'loop.model' }]");
     folder.write("typo.toml", "heightmap = 'hills.png'\nspcing = 2");
-    for file in ["missing.png", "empty.png", "cut.png", "text.tif", "short.hgt", "notes.docx", "typo.toml", "typo.tree"]
-    {
+    for file in [
+        "missing.png",
+        "empty.png",
+        "cut.png",
+        "text.tif",
+        "short.hgt",
+        "notes.docx",
+        "typo.toml",
+        "typo.tree",
+        "cut.glb",
+        "far.obj",
+        "loop.model",
+    ] {
         for command in ["view", "render -o out.png", "bench", "info"] {
             assert_refused(&mut folder.command(&format!("{command} {file}")), 1, &[file]);
         }

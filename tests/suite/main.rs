@@ -6,6 +6,7 @@ mod commands;
 mod forest;
 mod layers;
 mod memory;
+mod models;
 mod program;
 mod renderdoc;
 mod shadows;

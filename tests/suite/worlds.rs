@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3, IVec2};
 use timberline::tree::{Recipe, Species};
 use timberline::world::forest::TreeKind;
-use timberline::world::{Forest, Heights, Object, Props, World, rock};
+use timberline::world::{Forest, Heights, Object, Prop, Props, World, rock};
 
 /// `height_at` takes and gives metres.
 pub fn world(
@@ -48,7 +48,7 @@ pub fn wooded_hills(trees: u32, rocks: u32) -> Arc<World> {
     };
     let kinds = [Species::Birch, Species::Spruce].map(|species| TreeKind::new(Recipe::of(species).grow().unwrap()));
     let forest = Forest::new(kinds.into(), scatter(trees, 2, 1.0));
-    let props = Props::new((0..3).map(|seed| rock(seed, 1)).collect(), scatter(rocks, 3, 3.0));
+    let props = Props::new((0..3).map(|seed| Prop::new(rock(seed, 1).into())).collect(), scatter(rocks, 3, 3.0));
     Arc::new(World { heights, forest, props })
 }
 

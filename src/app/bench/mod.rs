@@ -66,7 +66,7 @@ fn run_all(
     instance: &Arc<Instance>,
     loading: Duration,
 ) -> Result<Vec<Vec<Run>>> {
-    let progress = progress_bar(plan.workloads[0].shots.len() * combinations.len() * args.repeats as usize);
+    let progress = progress_bar(plan.workloads[0].shots.len() * combinations.len() * args.repeats as usize, "frames");
     let mut runs = Vec::from_iter(combinations.iter().map(|_| Vec::new()));
     for (turn, (index, &(workload, strategy))) in
         (0..args.repeats).flat_map(|_| combinations.iter().enumerate()).enumerate()

@@ -41,8 +41,16 @@ pub fn write_glb(path: &Path, parts: &[Part]) -> Result<()> {
         "samplers": [{ "magFilter": LINEAR, "minFilter": LINEAR_MIPMAP_LINEAR }],
         "accessors": accessors, "bufferViews": views, "buffers": [{ "byteLength": binary.len() }],
     });
-    let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
-    write_file(path, &gltf::Glb { header, json: serde_json::to_vec(&root)?.into(), bin: Some(binary.into()) }.to_vec()?)
+    let mut json = serde_json::to_vec(&root)?;
+    json.resize(json.len().next_multiple_of(4), b' ');
+    let padding = &[0; 3][..binary.len().wrapping_neg() % 4];
+    let word = |value: usize| u32::try_from(value).map(u32::to_le_bytes);
+    let header =
+        [*b"glTF", word(2)?, word(28 + json.len() + binary.len() + padding.len())?, word(json.len())?, *b"JSON"];
+    write_file(
+        path,
+        &[header.as_flattened(), &json, &word(binary.len() + padding.len())?, b"BIN\0", &binary, padding].concat(),
+    )
 }
 
 impl Document {

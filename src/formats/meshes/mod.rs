@@ -1,8 +1,7 @@
-//! Textured triangle meshes, to and from files.
+//! Writes textured triangle meshes.
 
 mod glb;
 mod obj;
-mod summary;
 
 use std::io::Cursor;
 
@@ -12,7 +11,6 @@ use image::{ImageFormat, RgbaImage};
 
 pub use glb::write_glb;
 pub use obj::write_obj;
-pub use summary::{ModelSummary, summarize_glb};
 
 /// Triangles with one material. Lengths are metres and Y is up.
 pub struct Part<'a> {

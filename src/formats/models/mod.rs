@@ -1,35 +1,28 @@
-//! Models as plain data. Lengths are metres and Y is up.
+//! Reads models: glTF, OBJ, COLLADA and our own component files.
+//!
+//! Each format's reader turns a [`source::Source`] into a [`tree::Tree`], which is flattened to a [`Model`].
 
-use glam::{Vec3, Vec4};
+mod collada;
+mod components;
+mod flatten;
+mod gltf;
+mod images;
+mod library;
+mod limits;
+mod memo;
+mod model;
+mod obj;
+mod paths;
+mod phong;
+mod polygon;
+mod portals;
+mod source;
+mod surface;
+#[cfg(test)]
+mod tests;
+mod tree;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Vertex {
-    pub position: Vec3,
-    /// Of unit length.
-    pub normal: Vec3,
-    /// Linear. It multiplies the material's.
-    pub colour: Vec4,
-}
-
-/// glTF's metallic-roughness model.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Material {
-    /// Linear.
-    pub colour: Vec4,
-    pub metallic: f32,
-    pub roughness: f32,
-}
-
-/// Triangles with one material.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Mesh {
-    pub vertices: Vec<Vertex>,
-    /// Three a triangle, anticlockwise seen from outside.
-    pub indices: Vec<u32>,
-    pub material: Material,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Model {
-    pub meshes: Vec<Mesh>,
-}
+pub use components::BUILT_IN;
+pub use images::Image;
+pub use library::{EXTENSIONS, Library};
+pub use model::{Alpha, Interior, Material, Mesh, Model, Opening, Texture, Vertex, Wrap};

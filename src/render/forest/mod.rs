@@ -1,14 +1,14 @@
 //! Trees: tessellated cages and leafy twigs near the eye, plain meshes further off, and impostors to the horizon.
 
-mod impostors;
 mod models;
 mod pipelines;
 
 use anyhow::Result;
 
 use super::Quality;
-use super::objects::{Catalogue, Threshold, Wardrobe};
-use super::shaders::CAGE_MAX_LEVEL;
+use super::objects::impostors::{self, Sitter};
+use super::objects::{Batch, Catalogue, Threshold, Wardrobe};
+use super::shaders::*;
 use crate::graph::Graph;
 use crate::world::forest::TreeKind;
 use crate::world::population::Kind;
@@ -44,16 +44,27 @@ pub fn wardrobe(graph: &mut Graph, kinds: &[TreeKind], quality: Quality) -> Resu
         }
         _ => catalogue(kinds, &models, forms),
     });
-    let bindings = impostors::draw(graph, kinds, &models)?.and(&models.bindings);
+    let sitters = Vec::from_iter(models.cards.iter().zip(&models.meshes).map(|(&card, meshes)| {
+        let part = |(layer, elements)| ([FORM_FULL, layer], models.bindings.clone(), elements);
+        Sitter {
+            kind: card.portrait,
+            card,
+            parts: [LAYER_BARK, LAYER_SPRAY].into_iter().zip(meshes.full.clone()).map(part).collect(),
+        }
+    }));
+    let shaders = [&FOREST_MESH_VERT, &FOREST_PORTRAIT_FRAG];
+    let bindings =
+        impostors::draw(graph, TREE_PORTRAIT_TEXELS, shaders, &models.indices, &sitters)?.and(&models.bindings);
     Ok(Wardrobe { catalogues, indices: models.indices, bindings, pipeline: pipelines::pipeline })
 }
 
 fn catalogue(kinds: &[TreeKind], models: &Models, thresholds: Forms) -> Catalogue {
-    let mut catalogue = Catalogue::new(Piece::ALL.map(Piece::made_of));
+    let mut catalogue = Catalogue::new(Piece::ALL.map(|piece| Batch::solid(piece.made_of(), piece as u32)).into());
     let cards = catalogue.far_cards(Piece::Impostor as usize);
     for (kind, Meshes { cage, full: [bark, sprays], reduced: [boughs, clumps] }) in kinds.iter().zip(&models.meshes) {
         let mut form = |threshold, parts: Vec<(Piece, _)>| {
-            (threshold, catalogue.bucket(parts.into_iter().map(|(piece, elements)| (piece as usize, elements))))
+            let bucket = catalogue.bucket(parts.into_iter().map(|(piece, elements)| (piece as usize, elements)));
+            (threshold, vec![(bucket, Vec::new())])
         };
         let quads = (cage.start / 4..cage.end / 4).step_by(QUADS_PER_DRAW as usize);
         let quads = quads.map(|first| (Piece::Cage, first..(first + QUADS_PER_DRAW).min(cage.end / 4)));
@@ -65,8 +76,8 @@ fn catalogue(kinds: &[TreeKind], models: &Models, thresholds: Forms) -> Catalogu
             thresholds.reduced,
             vec![(Piece::Clumps, clumps.clone()), (Piece::ReducedBark, boughs.clone())],
         ));
-        forms.push((Threshold::ALWAYS, cards));
-        catalogue.add_kind(kind.extent(), &forms);
+        forms.push((Threshold::ALWAYS, vec![(cards, Vec::new())]));
+        catalogue.add_kind(kind.extent(), forms);
     }
     catalogue
 }

@@ -26,6 +26,7 @@ pub struct Meshes {
 pub struct Models {
     /// By kind.
     pub meshes: Vec<Meshes>,
+    pub cards: Vec<layouts::Kind>,
     pub indices: BufferSlice,
     pub bindings: Bindings,
 }
@@ -47,16 +48,14 @@ impl Models {
             Meshes { cage: add(&tree.cage), full, reduced }
         }));
         let indices = graph.constant_buffer("tree indices", &indices)?;
+        let cards = Vec::from_iter((0..).zip(kinds).map(card));
         let sampler = Sampler::new(graph.device(), "tree textures", SamplerDesc::LINEAR.repeating())?;
         let bindings = Bindings::default()
             .buffer(SLOT_VERTICES, graph.constant_buffer("tree vertices", &vertices)?)
             .buffer(SLOT_QUADS, indices.clone())
-            .buffer(
-                SLOT_KINDS,
-                graph.constant_buffer("tree kinds", &Vec::from_iter(kinds.iter().map(layouts::Kind::from)))?,
-            )
+            .buffer(SLOT_KINDS, graph.constant_buffer("tree kinds", &cards)?)
             .sampled(SLOT_TEXTURES, &upload_textures(graph, kinds)?, &sampler);
-        Ok(Self { meshes, indices, bindings })
+        Ok(Self { meshes, cards, indices, bindings })
     }
 }
 
@@ -103,13 +102,8 @@ impl From<&crate::tree::Vertex> for layouts::Vertex {
     }
 }
 
-impl From<&TreeKind> for layouts::Kind {
-    fn from(&TreeKind { ref tree, height_m, radius_m }: &TreeKind) -> Self {
-        let low = tree.levels[0].leaves.vertices.iter().filter(|vertex| vertex.position.y < 0.12 * height_m);
-        Self {
-            height_m,
-            radius_m,
-            skirt: low.map(|vertex| vertex.position.xz().length()).fold(0.0, f32::max) / radius_m,
-        }
-    }
+fn card((portrait, &TreeKind { ref tree, height_m, radius_m }): (u32, &TreeKind)) -> layouts::Kind {
+    let low = tree.levels[0].leaves.vertices.iter().filter(|vertex| vertex.position.y < 0.12 * height_m);
+    let skirt = low.map(|vertex| vertex.position.xz().length()).fold(0.0, f32::max) / radius_m;
+    layouts::Kind { height_m, radius_m, skirt, base_m: 0.0, sway: 1.0, portrait }
 }

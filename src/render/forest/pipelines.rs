@@ -33,8 +33,8 @@ impl Piece {
     }
 }
 
-pub fn pipeline(device: &Arc<Device>, batch: usize, show: Option<Show>) -> Result<Arc<Pipeline>> {
-    let piece = Piece::ALL[batch];
+pub fn pipeline(device: &Arc<Device>, style: u32, show: Option<Show>) -> Result<Arc<Pipeline>> {
+    let piece = Piece::ALL[style as usize];
     let (form, layer) = match piece {
         Piece::Cage | Piece::FullBark => (FORM_FULL, LAYER_BARK),
         Piece::Sprays => (FORM_FULL, LAYER_SPRAY),
@@ -43,8 +43,8 @@ pub fn pipeline(device: &Arc<Device>, batch: usize, show: Option<Show>) -> Resul
         Piece::Impostor => (FORM_IMPOSTOR, LAYER_CLUMP),
     };
     let shaders: &[&Shader] = match (piece, show) {
-        (Piece::Impostor, Some(_)) => &[&FOREST_IMPOSTOR_VERT, &FOREST_IMPOSTOR_FRAG],
-        (Piece::Impostor, None) => &[&FOREST_IMPOSTOR_VERT, &FOREST_IMPOSTOR_CASTER_FRAG],
+        (Piece::Impostor, Some(_)) => &[&IMPOSTORS_CARD_VERT, &FOREST_IMPOSTOR_FRAG],
+        (Piece::Impostor, None) => &[&IMPOSTORS_CARD_VERT, &IMPOSTORS_CASTER_FRAG],
         (Piece::Cage, _) => &[&FOREST_CAGE_VERT, &FOREST_CAGE_TESC, &FOREST_CAGE_TESE, &FOREST_MESH_FRAG],
         (_, Some(_)) => &[&FOREST_MESH_VERT, &FOREST_MESH_FRAG],
         (_, None) if layer == LAYER_BARK => &[&FOREST_BARK_CASTER_VERT],

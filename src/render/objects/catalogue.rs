@@ -1,10 +1,11 @@
 //! How a population is drawn in one sort of view. Each kind has forms, from near to far; an object goes into the
-//! bucket of each form that it takes; and a part is a piece of geometry that is drawn for every object in a bucket.
+//! buckets of each form that it takes, unless their gates are shut; and a part is a piece of geometry that is drawn for every object in a bucket.
 
 use std::ops::Range;
 
 use crate::gpu::Draw;
-use crate::render::layouts::{Form, Shape};
+use crate::graph::Bindings;
+use crate::render::layouts::{Form, Gate, Piece, Shape};
 use crate::render::shaders::{CARDS_PER_DRAW, PART_CARDS, PART_PATCHES, PART_TRIANGLES};
 use crate::world::population::{Extent, MAX_OBJECTS};
 
@@ -18,12 +19,35 @@ pub enum MadeOf {
     Cards = PART_CARDS,
 }
 
-/// Parts that share a pipeline, and so a list of draws.
+/// When in the frame a batch is drawn.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    Solid,
+    /// What is see-through dims the scene behind it,
+    Dim,
+    /// and then adds its own colour to a target of its own.
+    Glass,
+}
+
+/// Parts that share a pipeline and a material, and so a list of draws.
 pub struct Batch {
     pub made_of: MadeOf,
+    pub stage: Stage,
+    /// The feature's own number for the pipeline.
+    pub style: u32,
+    pub bindings: Bindings,
     /// Each is a bucket, and the elements to draw for its objects.
     pub parts: Vec<(u32, Range<u32>)>,
 }
+
+impl Batch {
+    pub fn solid(made_of: MadeOf, style: u32) -> Self {
+        Self { made_of, stage: Stage::Solid, style, bindings: Bindings::default(), parts: Vec::new() }
+    }
+}
+
+/// A bucket of a form, with the gates of which one must be open. It may have none.
+pub type Gated = (u32, Vec<Gate>);
 
 /// The size on the screen above which a form is taken, and the share of that size over which it fades in.
 #[derive(Clone, Copy)]
@@ -45,6 +69,8 @@ pub struct Catalogue {
     /// By kind.
     pub(super) shapes: Vec<Shape>,
     pub(super) forms: Vec<Form>,
+    pub(super) pieces: Vec<Piece>,
+    pub(super) gates: Vec<Gate>,
     pub(super) buckets: u32,
     pub(super) batches: Vec<Batch>,
     /// Every object that is smaller than this is a card of `far_batch`, or without one is not drawn at all.
@@ -53,9 +79,9 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
-    pub fn new(batches: impl IntoIterator<Item = MadeOf>) -> Self {
-        let batches = batches.into_iter().map(|made_of| Batch { made_of, parts: Vec::new() }).collect();
-        Self { shapes: Vec::new(), forms: Vec::new(), buckets: 0, batches, far_px: f32::INFINITY, far_batch: None }
+    pub fn new(batches: Vec<Batch>) -> Self {
+        let (shapes, forms, pieces, gates) = Default::default();
+        Self { shapes, forms, pieces, gates, buckets: 0, batches, far_px: f32::INFINITY, far_batch: None }
     }
 
     /// A new bucket, with its parts: each a batch's number, and elements.
@@ -73,14 +99,36 @@ impl Catalogue {
         self.bucket([(batch, 0..6)])
     }
 
-    /// The next kind, with the bucket of each of its forms.
-    pub fn add_kind(&mut self, Extent { reach_m, low_m, high_m, size_m }: Extent, forms: &[(Threshold, u32)]) {
-        let first_form = self.forms.len() as u32;
-        let form = |&(Threshold { least_px, fade }, bucket): &_| Form { least_px, fade, bucket, first_entry: 0 };
-        self.forms.extend(forms.iter().map(form));
-        self.shapes.push(Shape { reach_m, low_m, high_m, size_m, first_form, end_form: self.forms.len() as u32 });
+    pub fn add_kind(
+        &mut self,
+        Extent { reach_m, low_m, high_m, size_m, nearer_m }: Extent,
+        forms: Vec<(Threshold, Vec<Gated>)>,
+    ) {
         let (last_near, _) = forms[forms.len() - 1 - usize::from(self.far_batch.is_some())];
         self.far_px = self.far_px.min(last_near.least_px);
+        let first_form = self.forms.len() as u32;
+        for (Threshold { least_px, fade }, buckets) in forms {
+            let first_piece = self.pieces.len() as u32;
+            for (bucket, gates) in buckets {
+                let first_gate = self.gates.len() as u32;
+                self.gates.extend(gates);
+                self.pieces.push(Piece { bucket, first_entry: 0, first_gate, end_gate: self.gates.len() as u32 });
+            }
+            self.forms.push(Form { least_px, fade, first_piece, end_piece: self.pieces.len() as u32 });
+        }
+        self.shapes.push(Shape {
+            reach_m,
+            low_m,
+            high_m,
+            size_m,
+            nearer_m,
+            first_form,
+            end_form: self.forms.len() as u32,
+        });
+    }
+
+    pub(super) fn pieces_of(&self, form: &Form) -> &[Piece] {
+        &self.pieces[form.first_piece as usize..form.end_piece as usize]
     }
 
     pub(super) fn forms_of(&self, shape: &Shape) -> &[Form] {

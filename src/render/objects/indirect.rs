@@ -10,9 +10,12 @@ use super::{Catalogue, Sight};
 use crate::gpu::{Buffer, BufferSlice, INDIRECT_COMMAND_BYTES, IndirectDraws, Location, Pipeline, vk};
 use crate::graph::{Bindings, Draws, Graph};
 use crate::math::Aabb;
-use crate::render::layouts::{Form, Group, Part};
+use crate::render::layouts::{Group, Part, Piece};
 use crate::render::shaders::*;
 use crate::world::population::{Kind, Population};
+
+/// In a row of a dispatch, on any device.
+const MOST_GROUPS: u32 = 65_535;
 
 /// One catalogue on the GPU.
 struct Tables {
@@ -47,8 +50,7 @@ impl Culler {
     ) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;
         let extents = Vec::from_iter(population.kinds().iter().map(Kind::extent));
-        let mut census = vec![0; extents.len()];
-        population.objects().iter().for_each(|object| census[object.kind as usize] += 1);
+        let census = population.census();
         let groups = Vec::from_iter(population.objects().chunks(CULL_GROUP as usize).map(|group| {
             let bounds = group.iter().map(|object| object.bounds(&extents[object.kind as usize])).reduce(Aabb::hull);
             let Aabb { min, max } = bounds.expect("no chunk is empty");
@@ -99,7 +101,12 @@ impl Culler {
         let groups = (self.groups.size / size_of::<Group>() as u64) as u32;
         graph.zero_buffer("clear counts", self.counts.clone());
         graph.compute(["cull", "cull casters"][sight as usize], &self.cull, bindings.clone(), UVec3::new(groups, 1, 1));
-        graph.compute("write draws", &self.write_commands, bindings, UVec3::new(tables.parts, 1, 1));
+        graph.compute(
+            "write draws",
+            &self.write_commands,
+            bindings,
+            UVec3::new(tables.parts.min(MOST_GROUPS), tables.parts.div_ceil(MOST_GROUPS), 1),
+        );
         let draws = tables.batches.iter().map(|batch| match *batch {
             Some([first, most, counter]) => Draws::Indirect(IndirectDraws {
                 commands: self.commands.part(first * INDIRECT_COMMAND_BYTES, most * INDIRECT_COMMAND_BYTES),
@@ -116,11 +123,12 @@ impl Tables {
     fn new(graph: &mut Graph, catalogue: &Catalogue, census: &[u32], instancing: bool) -> Result<Self> {
         let mut room = vec![0; catalogue.buckets as usize];
         for (shape, objects) in catalogue.shapes.iter().zip(census) {
-            catalogue.forms_of(shape).iter().for_each(|form| room[form.bucket as usize] += objects);
+            let pieces = catalogue.forms_of(shape).iter().flat_map(|form| catalogue.pieces_of(form));
+            pieces.for_each(|piece| room[piece.bucket as usize] += objects);
         }
         let starts = Vec::from_iter(room.iter().scan(0, |end, room| Some(std::mem::replace(end, *end + room))));
-        let forms = Vec::from_iter(
-            catalogue.forms.iter().map(|form| Form { first_entry: starts[form.bucket as usize], ..*form }),
+        let pieces = Vec::from_iter(
+            catalogue.pieces.iter().map(|piece| Piece { first_entry: starts[piece.bucket as usize], ..*piece }),
         );
 
         let (mut parts, mut batches, mut commands) = (Vec::new(), Vec::new(), 0);
@@ -147,7 +155,9 @@ impl Tables {
         }
         let bindings = Bindings::default()
             .buffer(SLOT_SHAPES, graph.constant_buffer("object shapes", &catalogue.shapes)?)
-            .buffer(SLOT_FORMS, graph.constant_buffer("object forms", &forms)?)
+            .buffer(SLOT_FORMS, graph.constant_buffer("object forms", &catalogue.forms)?)
+            .buffer(SLOT_PIECES, graph.constant_buffer("object pieces", &pieces)?)
+            .buffer(SLOT_GATES, graph.constant_buffer("object gates", &catalogue.gates)?)
             .buffer(SLOT_PARTS, graph.constant_buffer("object parts", &parts)?);
         let (entries, counts) = (room.iter().copied().map(u64::from).sum(), (room.len() + batches.len()) as u64);
         Ok(Self { bindings, parts: parts.len() as u32, batches, entries, commands, counts })

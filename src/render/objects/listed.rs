@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use glam::{Vec3A, Vec4Swizzles};
+use glam::{Mat3A, Vec3A, Vec4Swizzles};
 
 use super::Catalogue;
 use crate::gpu::Draw;
@@ -121,23 +121,44 @@ fn choose(
     let origin = Vec3A::from(object.position - view.eye_m - view.eye_rest_m);
     let low = origin + object.scale * Vec3A::new(-shape.reach_m, shape.low_m, -shape.reach_m);
     let high = origin + object.scale * Vec3A::new(shape.reach_m, shape.high_m, shape.reach_m);
-    let is_behind = |plane: &glam::Vec4| {
-        let normal = Vec3A::from(plane.xyz());
-        normal.dot(Vec3A::select(normal.cmpgt(Vec3A::ZERO), high, low)) + plane.w < 0.0
-    };
-    if !is_inside && view.planes.iter().any(is_behind) {
+    if !is_inside && !in_view(view, low, high) {
         return;
     }
-    let footprint_m = view.least_footprint_m.max(view.footprint_per_m * low.midpoint(high).length());
+    let distance_m = (low.midpoint(high).length() - object.scale * shape.nearer_m).max(1e-6);
+    let footprint_m = view.least_footprint_m.max(view.footprint_per_m * distance_m);
     let (size_px, mut from) = (object.scale * shape.size_m / footprint_m, 0);
     for form in catalogue.forms_of(shape).iter().filter(|form| size_px > form.least_px) {
         let to = (((size_px / form.least_px - 1.0) / form.fade).min(1.0) * WHOLE_SHARE as f32) as u32;
         if to > from {
-            choices.push((form.bucket, entry(number, from..to)));
+            for piece in catalogue.pieces_of(form) {
+                let gates = &catalogue.gates[piece.first_gate as usize..piece.end_gate as usize];
+                if gates.is_empty() || gates.iter().any(|gate| is_open(view, gate, object, origin)) {
+                    choices.push((piece.bucket, entry(number, from..to)));
+                }
+            }
             from = to;
         }
         if from == WHOLE_SHARE {
             break;
         }
     }
+}
+
+fn in_view(view: &layouts::View, low: Vec3A, high: Vec3A) -> bool {
+    view.planes.iter().all(|plane| {
+        let normal = Vec3A::from(plane.xyz());
+        normal.dot(Vec3A::select(normal.cmpgt(Vec3A::ZERO), high, low)) + plane.w >= 0.0
+    })
+}
+
+fn is_open(view: &layouts::View, gate: &layouts::Gate, object: &Object, origin: Vec3A) -> bool {
+    let turn = Mat3A::from_rotation_y(object.yaw_degrees.to_radians());
+    let (from_eye, axis) =
+        (Vec3A::from(gate.centre) + turn.transpose() * origin / object.scale, Vec3A::from(gate.axis));
+    if gate.is_room != 0 {
+        return from_eye.abs().cmple(axis).all();
+    }
+    let (centre, radius_m) = (object.scale * (turn * from_eye), object.scale * gate.radius_m);
+    from_eye.dot(axis) < gate.sine * from_eye.length() + gate.slack_m
+        && in_view(view, centre - radius_m, centre + radius_m)
 }

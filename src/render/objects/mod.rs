@@ -2,6 +2,7 @@
 //! recording strategy decides who chooses: the CPU (`listed`) or compute shaders (`indirect`).
 
 mod catalogue;
+pub mod impostors;
 mod indirect;
 mod listed;
 mod pyramid;
@@ -11,8 +12,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::Vec2;
 
-pub use catalogue::{Catalogue, MadeOf, Threshold, card_indices};
-pub use listed::FIRST_OBJECT;
+pub use catalogue::{Batch, Catalogue, Gated, MadeOf, Stage, Threshold, card_indices};
 pub use pyramid::Pyramid;
 
 use super::shaders::{SLOT_CHOSEN, SLOT_OBJECTS};
@@ -34,8 +34,8 @@ pub enum Sight {
     Sun,
 }
 
-/// For a batch, by its number. Without a `Show`, it casts shadows.
-type MakePipeline = fn(&Arc<Device>, usize, Option<Show>) -> Result<Arc<Pipeline>>;
+/// For a batch's style. Without a `Show`, it casts shadows.
+type MakePipeline = fn(&Arc<Device>, u32, Option<Show>) -> Result<Arc<Pipeline>>;
 
 /// What a feature supplies to have its population drawn.
 pub struct Wardrobe {
@@ -52,7 +52,7 @@ pub struct Crowd {
     objects: BufferSlice,
     instancing: bool,
     culler: Option<Culler>,
-    pipelines: Variants<(usize, Option<Show>)>,
+    pipelines: Variants<(u32, Option<Show>)>,
 }
 
 impl Crowd {
@@ -62,12 +62,12 @@ impl Crowd {
         name: &'static str,
         population: &Population<K>,
         Strategy { record, instancing, .. }: Strategy,
-        dress: impl FnOnce(&mut Graph, &[K]) -> Result<Wardrobe>,
+        dress: impl FnOnce(&mut Graph) -> Result<Wardrobe>,
     ) -> Result<Option<Self>> {
         if population.objects().is_empty() {
             return Ok(None);
         }
-        let wardrobe = dress(graph, population.kinds())?;
+        let wardrobe = dress(graph)?;
         let objects =
             graph.constant_buffer(name, &Vec::from_iter(population.objects().iter().map(layouts::Object::from)))?;
         let culler = (record == RecordStrategy::Indirect)
@@ -84,7 +84,7 @@ impl Crowd {
         view: &View,
         show: Option<Show>,
         bindings: &Bindings,
-    ) -> Result<Vec<DrawList>> {
+    ) -> Result<Vec<(Stage, DrawList)>> {
         let sight = if show.is_some() { Sight::Camera } else { Sight::Sun };
         let Some(all) = population.all().filter(|all| view.sees(&all.bounds)) else { return Ok(Vec::new()) };
         let (catalogue, bindings) =
@@ -94,26 +94,28 @@ impl Crowd {
             None => {
                 let (chosen, batches) = graph
                     .culling(|| listed::cull(graph, catalogue, (population.objects(), all), view, self.instancing));
-                // Vulkan has no empty buffers.
-                let chosen = graph.stage(if chosen.is_empty() { &[FIRST_OBJECT] } else { &chosen[..] })?;
-                (chosen, batches.into_iter().map(Draws::Listed).collect())
+                (graph.stage(&chosen)?, batches.into_iter().map(Draws::Listed).collect())
             }
         };
 
         let (bindings, mut lists) = (bindings.and(&self.wardrobe.bindings).buffer(SLOT_CHOSEN, chosen), Vec::new());
-        let mut list = |batch: usize, show, draws: Draws| {
-            let pipeline =
-                self.pipelines.get((batch, show), || (self.wardrobe.pipeline)(graph.device(), batch, show))?;
-            let indices = (catalogue.batches[batch].made_of != MadeOf::Patches).then_some(&self.wardrobe.indices);
-            anyhow::Ok(DrawList::new(&pipeline, bindings.clone(), indices, draws))
+        let mut list = |batch: &Batch, show, draws: Draws| {
+            let pipeline = self
+                .pipelines
+                .get((batch.style, show), || (self.wardrobe.pipeline)(graph.device(), batch.style, show))?;
+            let indices = (batch.made_of != MadeOf::Patches).then_some(&self.wardrobe.indices);
+            anyhow::Ok((batch.stage, DrawList::new(&pipeline, bindings.clone().and(&batch.bindings), indices, draws)))
         };
-        let batches = Vec::from_iter(batches.into_iter().enumerate().filter(|(_, draws)| draws.calls() > 0));
+        let batches = Vec::from_iter(catalogue.batches.iter().zip(batches).filter(|(_, draws)| draws.calls() > 0));
         if let Some(under) = show.and_then(Show::under) {
             for (batch, draws) in &batches {
-                lists.push(list(*batch, Some(under), draws.clone())?);
+                lists.push(list(batch, Some(under), draws.clone())?);
             }
         }
-        for (batch, draws) in batches {
+        // The debug views have no use for what can be seen through.
+        for (batch, draws) in
+            batches.into_iter().filter(|(batch, _)| batch.stage == Stage::Solid || show == Some(Show::Lit))
+        {
             lists.push(list(batch, show, draws)?);
         }
         Ok(lists)

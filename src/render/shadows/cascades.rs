@@ -12,7 +12,7 @@ use crate::gpu::{
 use crate::graph::{Bindings, DrawList, Graph};
 use crate::math::{Aabb, Rect};
 use crate::render::layouts;
-use crate::render::scenery::Scenery;
+use crate::render::scenery::{Lists, Scenery};
 use crate::render::shaders::{CASCADE_COUNT, CASCADE_SEAM, CASCADE_TEXELS, SLOT_CASCADES, SLOT_VIEW};
 use crate::render::terrain::{Selection, Terrain};
 use crate::world::{Heights, Sun, World};
@@ -31,6 +31,7 @@ pub const CASTER_TARGET: RasterDesc = RasterDesc {
     depth: Some((FORMAT, DepthTest::WriteClamped)),
     cull: vk::CullModeFlags::NONE,
     wireframe: false,
+    slope_bias: 0.0,
 };
 
 pub struct Cascades {
@@ -119,9 +120,10 @@ impl Cascades {
             for (part, area) in cascade::unwrapped(*texels) {
                 let view = cascade.view(casters.view.eye, part, self.exact);
                 let bindings = bindings.clone().buffer(SLOT_VIEW, graph.stage(&[view.uniform()])?);
-                let objects = scenery.lists(graph, world, &view, None, &bindings)?.into_iter().flatten();
+                let Lists { props, trees, .. } = scenery.lists(graph, world, &view, None, &bindings)?;
                 let ground = DrawList { clear_depth: true, ..patches.draw(&self.casters, bindings) };
-                let lists = [ground].into_iter().chain(objects).map(|list| DrawList { area: Some(area), ..list });
+                let lists =
+                    [ground].into_iter().chain(props).chain(trees).map(|list| DrawList { area: Some(area), ..list });
                 let target = Attachment { image: self.image.clone(), layer: *index as u32, load: Load::Keep };
                 graph.raster(NAMES[*index], None, Some(target), lists.collect());
             }

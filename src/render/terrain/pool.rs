@@ -19,7 +19,7 @@ pub const SLOT_BYTES: u64 = (TILE_TEXELS as u64).pow(2) * 28 / 3 + MEASURE_BYTES
 /// Within a tile, mirroring is the same as clamping. But when it clamps, lavapipe filters in fixed point unless the
 /// image is sparse, and reserved memory would not draw quite the same picture.
 const GROUND_SAMPLER: SamplerDesc =
-    SamplerDesc { address: vk::SamplerAddressMode::MIRRORED_REPEAT, ..SamplerDesc::LINEAR };
+    SamplerDesc { address: [vk::SamplerAddressMode::MIRRORED_REPEAT; 2], ..SamplerDesc::LINEAR };
 
 pub struct Pool {
     pub(super) heights: Arc<Image>,

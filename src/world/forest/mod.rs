@@ -37,6 +37,12 @@ impl Kind for TreeKind {
     /// The margins are for the wind, and the roots.
     fn extent(&self) -> Extent {
         let Self { height_m, radius_m, .. } = *self;
-        Extent { reach_m: radius_m + 0.05 * height_m, low_m: -0.15 * height_m, high_m: height_m, size_m: height_m }
+        Extent {
+            reach_m: radius_m + 0.05 * height_m,
+            low_m: -0.15 * height_m,
+            high_m: height_m,
+            size_m: height_m,
+            nearer_m: 0.0,
+        }
     }
 }

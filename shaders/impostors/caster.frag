@@ -1,5 +1,5 @@
 #version 460
-#include "forest/impostor.glsl"
+#include "impostors/card.glsl"
 
 void main() {
     Lookup where = lookup(0.5);

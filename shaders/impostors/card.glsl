@@ -12,9 +12,11 @@ layout(location = 3) flat in vec4 middle;
 layout(location = 4) flat in vec3 to_viewer;
 layout(location = 5) flat in float half_height_m;
 
+layout(constant_id = 3) const int IMPOSTOR_TEXELS = TREE_PORTRAIT_TEXELS;
+
 const int COLOUR_LAYER = 0, SHAPE_LAYER = 1;
 // A view has 16 texels a side there. In a smaller card, parallax is under a pixel.
-const float BLURRED_MIP = 3;
+#define BLURRED_MIP log2(IMPOSTOR_TEXELS / 16.0)
 
 // A pixel's place in one view of the atlas.
 struct Lookup {
@@ -66,7 +68,7 @@ Lookup lookup(float pick) {
     where.half_size_m = vec2(middle.w, half_height_m * cosines.y + middle.w * sines.y);
     where.cell = vec2(mod(view.x, IMPOSTOR_COLUMNS), view.y);
     // By the pixel's area, since a card is taller than wide. The last mip kept has four texels a view.
-    where.mip = clamp(0.5 * log2(abs(dx.x * dy.y - dx.y * dy.x) + 1e-20) + log2(IMPOSTOR_TEXELS / 2.0) - 0.5, 0, IMPOSTOR_MIPS - 1);
+    where.mip = clamp(0.5 * log2(abs(dx.x * dy.y - dx.y * dy.x) + 1e-20) + log2(IMPOSTOR_TEXELS / 2.0) - 0.5, 0, BLURRED_MIP + 2);
     where.at = (where.view_from_card * along_ray(where, 0)).xy / where.half_size_m;
     if (where.mip < BLURRED_MIP) {
         vec4 blurred = fetch(where, SHAPE_LAYER, BLURRED_MIP);

@@ -1,5 +1,5 @@
 #version 460
-// A far plant is one card that faces the viewer. src/render/forest/impostors.rs frames the atlas's views alike.
+// A far plant or model is one card that faces the viewer. src/render/objects/impostors.rs frames the atlas's views alike.
 #include "forest/plant.glsl"
 
 // In the card, from -1 to 1, Y down.
@@ -16,8 +16,9 @@ layout(location = 5) flat out float half_height_m;
 void main() {
     Object plant = choice(gl_VertexIndex >> 2).object;
     vec2 half_m = plant.scale * vec2(kinds[plant.kind].radius_m, 0.5 * kinds[plant.kind].height_m);
-    middle = vec4(relative(plant.position) + vec3(0, half_m.y, 0), half_m.x);
+    middle = vec4(relative(plant.position) + vec3(0, plant.scale * kinds[plant.kind].base_m + half_m.y, 0), half_m.x);
     traits = traits_of(choice(gl_VertexIndex >> 2));
+    traits.z = kinds[plant.kind].portrait;
 
     mat4 rows = transpose(view.clip_from_relative);
     bool is_parallel = rows[3].w == 1;
@@ -33,7 +34,7 @@ void main() {
     corner = vec2(gl_VertexIndex & 1, (gl_VertexIndex >> 1) & 1) * 2 - 1;
     vec3 position = middle.xyz + right * (corner.x * half_m.x) + down * (corner.y * half_card_m);
     // A card can only shear with the wind, where a mesh bends.
-    position += plant.scale * blown(plant, vec3(0, kinds[plant.kind].height_m, 0), 0) * (0.4 - 0.55 * corner.y);
+    position += plant.scale * kinds[plant.kind].sway * blown(plant, vec3(0, kinds[plant.kind].height_m, 0), 0) * (0.4 - 0.55 * corner.y);
     // The card stands up along the trunk: from above, its top is nearer than its foot.
     float slant = 1 / max(level, 0.67);
     // In perspective its lower edge stands for the foot, but also for any low branches, which are much nearer.

@@ -1,0 +1,33 @@
+//! Where people would build.
+
+use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
+use rayon::prelude::*;
+
+use super::World;
+use crate::math::Rect;
+
+/// Candidate sites along each side of the map.
+const SITES: i32 = 160;
+
+impl World {
+    /// The middle of a level, low-lying place of this radius, if possible near the front of the first view.
+    pub fn level_site(&self, radius_m: f64) -> DVec3 {
+        let ((eye, target), bounds) = (self.best_view(), self.heights.bounds());
+        let ground = |xz: DVec2| DVec3::new(xz.x, self.heights.height_at(0, xz), xz.y);
+        let cost = |site: DVec3| {
+            let around = (0..12).map(|spoke| {
+                ground(site.xz() + DVec2::from_angle(2.4 * f64::from(spoke)) * radius_m * f64::from(4 + spoke) / 15.0)
+            });
+            let slope = around.map(|point| (point.y - site.y).abs() / point.distance(site)).fold(0.0, f64::max);
+            let is_hidden =
+                (1..16).map(|step| eye.lerp(site, f64::from(step) / 16.0)).any(|point| point.y < ground(point.xz()).y);
+            let is_unseen = (target - eye).angle_between(site - eye) > 0.4 || is_hidden;
+            let (altitude, distance) =
+                ((site.y - bounds.min.y) / bounds.size().y.max(1.0), site.distance(eye) / bounds.size().length());
+            slope + 0.1 * altitude + 0.4 * distance + if is_unseen { 0.15 } else { 0.0 }
+        };
+        let cells = Vec::from_iter(Rect::new(IVec2::splat(SITES / 16), IVec2::splat(SITES - SITES / 8)).cells());
+        let sites = cells.into_par_iter().map(|cell| ground(cell.as_dvec2() / f64::from(SITES) * bounds.size().xz()));
+        sites.map(|site| (cost(site), site)).min_by(|(a, _), (b, _)| a.total_cmp(b)).expect("there are sites").1
+    }
+}
