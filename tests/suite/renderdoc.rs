@@ -41,5 +41,5 @@ fn a_frame_is_captured_in_each_memory_mode_with_its_passes_and_names() {
 fn a_benchmark_under_renderdoc_says_so() {
     let folder = Folder::new();
     folder.succeed("bench --preset pixels --size 64x36 --frames 2 --repeats 1 --record parallel --capture a.rdc --capture-frame 30 --json b.json");
-    assert!(calls(&folder, "a.rdc").contains(">props, Lit<") && folder.json("b.json")["renderdoc"] == true);
+    assert!(calls(&folder, "a.rdc").contains(">props<") && folder.json("b.json")["renderdoc"] == true);
 }
