@@ -166,7 +166,7 @@ impl Planting {
         ensure!(recipes.len() <= MAX_KINDS, "there are {} kinds of tree, past the limit of {MAX_KINDS}", recipes.len());
         let objects = |are_trees: bool| {
             let wanted = self.objects.iter().filter(|object| kinds[object.kind as usize].0 == are_trees);
-            wanted.map(|object| Object { kind: kinds[object.kind as usize].1, ..*object }).collect()
+            Vec::from_iter(wanted.map(|object| Object { kind: kinds[object.kind as usize].1, ..*object }))
         };
         let tree_file = |named: &Named| if let Named::TreeFile(file) = named { Some(file.clone()) } else { None };
         let progress = progress_bar(recipes.len() + models.len(), "models prepared");
@@ -175,8 +175,9 @@ impl Planting {
             grown.with_context(|| tree_file(named).unwrap_or_default().display().to_string())
         };
         world.forest = Forest::new(recipes.par_iter().map(grow).collect::<Result<_>>()?, objects(true));
-        world.props =
-            Props::new(models.into_par_iter().map(Prop::new).inspect(|_| progress.inc(1)).collect(), objects(false));
+        let props: Vec<_> = models.into_par_iter().map(Prop::new).inspect(|_| progress.inc(1)).collect();
+        let placed = objects(false).into_iter().map(|object| props[object.kind as usize].placed(object)).collect();
+        world.props = Props::new(props, placed);
         progress.finish_and_clear();
         Ok(names.into_iter().filter_map(tree_file).chain(self.library.files()).collect())
     }

@@ -28,7 +28,9 @@ fn world_of(model: &Model, places: impl IntoIterator<Item = DVec3>) -> Arc<World
         scale: 1.0,
         kind: 0,
     };
-    let props = Props::new(vec![Prop::new(model.clone().into())], places.into_iter().enumerate().map(object).collect());
+    let prop = Prop::new(model.clone().into());
+    let objects = places.into_iter().enumerate().map(object).map(|object| prop.placed(object)).collect();
+    let props = Props::new(vec![prop], objects);
     Arc::new(World { props, ..World::bare(worlds::world([126, 126], 8.0, 0.0, |_| 0.0).heights.clone()) })
 }
 
@@ -101,21 +103,22 @@ fn simplified_levels_keep_the_outline_with_a_fiftieth_of_the_triangles() {
 
 #[test]
 fn levels_fade_into_each_other_and_leave_no_holes() {
-    let mut studio = Studio::new(&world_of(&model("{ sphere = 2, sides = 32, at = [0, 1.2, 0] }"), [FOOT]));
-    let counts = Vec::from_iter((0..30).map(|step| {
-        let shot = looking(DVec3::new(0.0, 1.2, 4.0 * 1.07_f64.powi(step)), 1.2);
-        let drawn = draw(&mut studio, &shot, SIZE);
-        let distance_m = shot.camera.eye.z - FOOT.z;
-        let distances = drawn.picture.distances_m();
-        assert!((86..94).all(|y| distances[y * 320 + 157..][..6].iter().all(|seen| f64::from(*seen) < distance_m)));
-        drawn.triangles
-    }));
-    // While two levels share the pixels, both are drawn.
-    assert!(counts.array_windows().any(|[near, far]| far > near) && counts[29] < counts[0] / 4, "{counts:?}");
+    for mut studio in studios(&world_of(&model("{ sphere = 2, sides = 32, at = [0, 1.2, 0] }"), [FOOT])) {
+        let counts = Vec::from_iter((0..20).map(|step| {
+            let shot = looking(DVec3::new(0.0, 1.2, 4.0 * 1.108_f64.powi(step)), 1.2);
+            let drawn = draw(&mut studio, &shot, SIZE);
+            let distance_m = shot.camera.eye.z - FOOT.z;
+            let distances = drawn.picture.distances_m();
+            assert!((86..94).all(|y| distances[y * 320 + 157..][..6].iter().all(|seen| f64::from(*seen) < distance_m)));
+            drawn.triangles
+        }));
+        // While two levels share the pixels, both are drawn.
+        assert!(counts.array_windows().any(|[near, far]| far > near) && counts[19] < counts[0] / 4, "{counts:?}");
+    }
 }
 
 #[test]
-fn small_parts_drop_out_first_and_take_what_hangs_on_them() {
+fn small_parts_drop_out_first() {
     let bolts = "{ box = 0.03, at = [-1.8, 0.5, 2], repeat = { count = 16, step = [0.24, 0, 0] }, parts = [{ box = 0.02, at = [0, 0, 0.02] }] }";
     let world = world_of(&model(&format!("{{ box = 4, at = [0, 2.2, 0], parts = [{bolts}] }}")), [FOOT]);
     assert_eq!(draw(&mut Studio::new(&world), &looking(DVec3::new(0.0, 2.0, 5.0), 2.0), SIZE).triangles, 12 * 33);
@@ -266,4 +269,59 @@ fn tables_scenes_and_copies_of_a_file_all_give_the_same_objects() {
         (folder.picture("out.png"), folder.json("b.json")["runs"][0]["resident_peak_bytes"].clone())
     });
     assert!(clean == excel && clean == scene && clean.0 != bare.0);
+}
+
+#[test]
+fn what_glows_or_blends_keeps_its_look_from_afar() {
+    for finish in ["glow = 1", "glass = true"] {
+        let ring = format!(
+            "{{ box = 0.45, at = [1.2, 0.4, 0], repeat = {{ count = 12, turn = 30 }}, colour = '#ff2010', {finish} }}"
+        );
+        let world = world_of(
+            &model(&format!("{{ repeat = {{ count = 6, step = [0, 0.5, 0] }}, parts = [{ring}] }}")),
+            grid(6.0),
+        );
+        let shot = looking(DVec3::new(3.0, 22.0, 38.0), 1.0);
+        let [drawn, truth] =
+            [Quality::Standard, Quality::Reference].map(|quality| Studio::of_quality(&world, quality).still(&shot));
+        assert!(difference(&drawn.rgba, &truth.rgba) < 0.3, "{finish}");
+    }
+}
+
+#[test]
+fn simplifying_keeps_a_palettes_cells_apart() {
+    // A flat chequerboard, each square of which takes its colour from one of two neighbouring texels.
+    let (folder, mut obj) = (Folder::new(), "mtllib a.mtl\nusemtl a\nvt 0.498 0.5\nvt 0.502 0.5\n".to_owned());
+    for (x, y) in (0..64).map(|square| (square % 8, square / 8)) {
+        obj.extend([(0, 0), (1, 0), (1, 1), (0, 1)].map(|(dx, dy)| format!("v {} {} 0\n", x + dx - 4, y + dy)));
+        obj += &format!("f -4/{0} -3/{0} -2/{0} -1/{0}\n", 1 + (x + y) % 2);
+    }
+    folder.write("a.obj", obj);
+    folder.write("a.mtl", "newmtl a\nKd 0 0 0\nKe 1 1 1\nmap_Ke a.png");
+    image::GrayImage::from_fn(256, 1, |x, _| image::Luma([255 * u8::from(x < 128)]))
+        .save(folder.path("a.png"))
+        .unwrap();
+    let (world, shot) = (
+        world_of(&Library::default().read(&folder.path("a.obj")).unwrap(), [FOOT]),
+        looking(DVec3::new(0.0, 4.0, 30.0), 4.0),
+    );
+    let [drawn, truth] =
+        [Quality::Standard, Quality::Reference].map(|quality| Studio::of_quality(&world, quality).still(&shot));
+    assert!(difference(&drawn.rgba, &truth.rgba) < 0.3);
+}
+
+#[test]
+fn a_model_in_survey_coordinates_is_as_good_as_one_at_its_origin() {
+    let folder = Folder::new();
+    let [near, far] = [DVec3::ZERO, DVec3::new(500_000.0, 300.0, 4_100_000.0)].map(|origin| {
+        let corners = [[-0.6, 0.0, 0.3], [0.6, 0.0, 0.3], [0.0, 0.0, -0.3], [0.1, 0.9, 0.1]]
+            .map(|corner| origin + DVec3::from(corner));
+        folder.write(
+            "a.obj",
+            corners.map(|at| format!("v {} {} {}\n", at.x, at.y, at.z)).concat() + "f 1 2 4\nf 2 3 4\nf 3 1 4",
+        );
+        let model = Library::default().read(&folder.path("a.obj")).unwrap();
+        Studio::new(&world_of(&model, [FOOT - origin])).still(&looking(DVec3::new(0.5, 1.0, 2.0), 0.4))
+    });
+    assert!(difference(&near.rgba, &far.rgba) < 0.05);
 }

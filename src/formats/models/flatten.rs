@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use glam::{DAffine3, Vec3, Vec4};
+use glam::{DAffine3, DVec3, Vec3, Vec4};
 
 use super::limits::{EXPORT_AGAIN, OPENINGS};
 use super::source::Source;
@@ -14,11 +14,23 @@ use super::{Interior, Material, Mesh, Model, Opening, Vertex, portals};
 
 /// Lengths are squared in f32 downstream, and must stay finite.
 const MAX_COORDINATE_M: f32 = 1e12;
+/// A model this many times its size from its origin is placed again, from its own middle.
+const FAR_OFF_SIZES: f64 = 100.0;
 
 pub fn flatten(tree: &Tree, source: &Source) -> Result<Model> {
     tree.check_size()?;
+    let model = flatten_from(DVec3::ZERO, tree, source)?;
+    let bounds = model.bounds();
+    if bounds.centre().length() > FAR_OFF_SIZES * bounds.size().length().max(1.0) {
+        flatten_from(bounds.centre(), tree, source)
+    } else {
+        Ok(model)
+    }
+}
+
+fn flatten_from(origin: DVec3, tree: &Tree, source: &Source) -> Result<Model> {
     let mut flat = Flat::default();
-    let top = Context { transform: tree.transform, ..Context::default() };
+    let top = Context { transform: DAffine3::from_translation(-origin) * tree.transform, ..Context::default() };
     let mut pending = Vec::from_iter(tree.roots.iter().rev().map(|&root| (root, top)));
     while let Some((index, above)) = pending.pop() {
         let node = &tree.nodes[index];
@@ -26,7 +38,7 @@ pub fn flatten(tree: &Tree, source: &Source) -> Result<Model> {
         pending.extend(node.children.iter().rev().map(|&child| (child, context)));
     }
     ensure!(!flat.meshes.is_empty(), "it has no triangles; check that it is whole, and export it with its faces");
-    Ok(Model { interiors: flat.interiors(source), meshes: flat.meshes, animations: tree.animations })
+    Ok(Model { interiors: flat.interiors(source), meshes: flat.meshes, origin, animations: tree.animations })
 }
 
 /// What a node hands down.
@@ -68,7 +80,8 @@ impl<'a> Flat<'a> {
             }
             _ => {}
         }
-        let (placement, first) = (Placement::new(context.transform), self.meshes.len());
+        let origin = DAffine3::from_translation(node.model.as_ref().map_or(DVec3::ZERO, |model| model.origin));
+        let (placement, first) = (Placement::new(context.transform * origin), self.meshes.len());
         for (vertices, indices, material) in node.meshes() {
             let (vertices, indices) = placed(vertices, indices, &placement)?;
             if let Some(portal) = context.portal {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Affine2, Vec2, Vec3, Vec4};
+use glam::{Affine2, DVec3, Vec2, Vec3, Vec4};
 
 use super::Image;
 use crate::math::Aabb;
@@ -126,6 +126,8 @@ pub struct Opening {
 pub struct Model {
     pub meshes: Vec<Mesh>,
     pub interiors: Vec<Interior>,
+    /// Where the positions count from. Survey coordinates would be too large for their precision.
+    pub origin: DVec3,
     /// How many the file has.
     pub animations: usize,
 }
@@ -136,6 +138,8 @@ impl Model {
     }
 
     pub fn bounds(&self) -> Aabb {
-        Aabb::around(self.meshes.iter().flat_map(|mesh| &mesh.vertices).map(|vertex| vertex.position.as_dvec3()))
+        Aabb::around(
+            self.meshes.iter().flat_map(|mesh| &mesh.vertices).map(|vertex| self.origin + vertex.position.as_dvec3()),
+        )
     }
 }

@@ -1,18 +1,17 @@
 //! All models' vertices and indices, laid out so that what is drawn together lies together.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use glam::{Vec3, Vec4};
+use glam::Vec4;
+use rustc_hash::FxHashMap;
 
 use super::materials::Skin;
 use crate::math::Aabb;
 use crate::render::layouts::{Gate, PropVertex};
 use crate::render::objects::card_indices;
-use crate::world::props::{Cone, Material, Model, Opening, Prop, Shard, Vertex};
-
-/// Furniture seldom fills its room, so the eye counts as inside from this far around it, if it is within the model.
-const ROOM_MARGIN_M: f64 = 3.0;
+use crate::world::props::{Cone, Interior, Material, Mesh, Model, Opening, Prop, Shard, Vertex};
 
 /// Triangles of one skin that are drawn or skipped together.
 pub struct Run {
@@ -38,13 +37,17 @@ impl Geometry {
     }
 
     fn add(&mut self, Prop { model, levels, .. }: &Prop) {
+        let mut skin_numbers = FxHashMap::default();
         // Each mesh's skin and first vertex.
         let meshes = Vec::from_iter(model.meshes.iter().map(|mesh| {
             let (skin, first) = (Skin::of(mesh), self.vertices.len() as u32);
             self.vertices.extend(mesh.vertices.iter().map(|vertex| packed(vertex, &mesh.material)));
-            let known = self.skins.iter().rposition(|known| *known == skin);
-            self.skins.extend(known.is_none().then_some(skin));
-            (known.unwrap_or(self.skins.len() - 1), first)
+            let number = skin_numbers.entry((Arc::as_ptr(&mesh.material), skin.has_solid)).or_insert_with(|| {
+                let known = self.skins.iter().rposition(|known| *known == skin);
+                self.skins.extend(known.is_none().then_some(skin));
+                known.unwrap_or(self.skins.len() - 1)
+            });
+            (*number, first)
         }));
         let key = |shard: &Shard| (model.meshes[shard.mesh].interior, meshes[shard.mesh].0, shard.cone.is_some());
         let runs = levels.iter().map(|level| {
@@ -76,24 +79,33 @@ pub fn cluster_gate(Cone { centre, radius_m, axis, sine, slack_m }: Cone) -> Gat
     Gate { centre, radius_m, axis, sine, slack_m, ..Gate::zeroed() }
 }
 
-/// An interior is drawn from within its room, and through any opening that faces the eye and is in view.
-pub fn interior_gates(model: &Model, interior: usize) -> Vec<Gate> {
-    let (openings, whole) = (&model.interiors[interior].openings, model.bounds());
-    let meshes = model.meshes.iter().filter(|mesh| mesh.interior == Some(interior));
-    let points = meshes
-        .flat_map(|mesh| &mesh.vertices)
-        .map(|vertex| vertex.position)
-        .chain(openings.iter().map(|opening| opening.middle));
-    let Aabb { min, max } = Aabb::around(points.map(Vec3::as_dvec3));
-    let room =
-        Aabb { min: (min - ROOM_MARGIN_M).max(whole.min).min(min), max: (max + ROOM_MARGIN_M).min(whole.max).max(max) };
-    let inside =
-        Gate { centre: room.centre().as_vec3(), axis: room.size().as_vec3() / 2.0, is_room: 1, ..Gate::zeroed() };
-    let portal = |&Opening { middle, half_sides: [a, b], outward }: &Opening| Gate {
-        centre: middle,
-        radius_m: (a + b).length(),
-        axis: outward,
-        ..Gate::zeroed()
+/// For each interior. It is drawn from within its room, and through any opening that faces the eye and is in view.
+pub fn interior_gates(model: &Model) -> Vec<Vec<Gate>> {
+    let around = |mesh: &Mesh| Aabb::around(mesh.vertices.iter().map(|vertex| vertex.position.as_dvec3()));
+    let Some(whole) = model.meshes.iter().filter(|_| !model.interiors.is_empty()).map(around).reduce(Aabb::hull) else {
+        return Vec::new();
     };
-    openings.iter().map(portal).chain([inside]).collect()
+    let openings =
+        |interior: &Interior| Aabb::around(interior.openings.iter().map(|opening| opening.middle.as_dvec3()));
+    let mut rooms = Vec::from_iter(model.interiors.iter().map(openings));
+    for mesh in &model.meshes {
+        mesh.interior.into_iter().for_each(|interior| rooms[interior] = rooms[interior].hull(around(mesh)));
+    }
+    let gates = |(interior, furnished): (&Interior, Aabb)| {
+        // Furniture seldom fills its room. The only interior has the whole model, and one of many as much again each way.
+        let margin_m = if model.interiors.len() == 1 { f64::INFINITY } else { furnished.size().max_element() };
+        let room =
+            Aabb { min: (furnished.min - margin_m).max(whole.min), max: (furnished.max + margin_m).min(whole.max) }
+                .hull(furnished);
+        let inside =
+            Gate { centre: room.centre().as_vec3(), axis: room.size().as_vec3() / 2.0, is_room: 1, ..Gate::zeroed() };
+        let portal = |&Opening { middle, half_sides: [a, b], outward }: &Opening| Gate {
+            centre: middle,
+            radius_m: (a + b).length(),
+            axis: outward,
+            ..Gate::zeroed()
+        };
+        interior.openings.iter().map(portal).chain([inside]).collect()
+    };
+    model.interiors.iter().zip(rooms).map(gates).collect()
 }

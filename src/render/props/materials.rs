@@ -25,8 +25,8 @@ const UNIFORM_STRIDE: usize = 512;
 enum Content {
     Values,
     Colours,
-    /// Colours whose mips keep the share that is cut out.
-    CutOut,
+    /// Colours that are cut out under this alpha. It is scaled to a half, and the mips keep the share that passes.
+    CutOut(u8),
 }
 
 /// A material without its plain factors, and whether any of it can be solid.
@@ -54,8 +54,13 @@ impl Skin {
     fn maps(&self) -> [(Option<&Texture>, Content); MAP_COUNT as usize] {
         let Material { colour_map, finish_map, normal_map, occlusion_map, emissive_map, alpha, .. } = &self.material;
         let mut maps = [(None, Content::Values); MAP_COUNT as usize];
-        maps[MAP_COLOUR as usize] =
-            (colour_map.as_ref(), if matches!(alpha, Alpha::Mask(_)) { Content::CutOut } else { Content::Colours });
+        maps[MAP_COLOUR as usize] = (
+            colour_map.as_ref(),
+            match alpha {
+                Alpha::Mask(cutoff) if *cutoff > 0.0 => Content::CutOut((255.0 * cutoff).ceil() as u8),
+                _ => Content::Colours,
+            },
+        );
         maps[MAP_EMISSIVE as usize] = (emissive_map.as_ref(), Content::Colours);
         for (number, map) in [(MAP_FINISH, finish_map), (MAP_NORMAL, normal_map), (MAP_OCCLUSION, occlusion_map)] {
             maps[number as usize].0 = map.as_ref();
@@ -85,7 +90,11 @@ impl Skin {
             uv_offsets: self
                 .maps()
                 .map(|(map, _)| map.map_or(Vec4::ZERO, |map| (map.transform.translation, Vec2::ZERO).into())),
-            cutoff: if let Alpha::Mask(cutoff) = alpha { cutoff } else { ALL_BUT_OPAQUE },
+            cutoff: match (alpha, self.maps()[MAP_COLOUR as usize]) {
+                (_, (Some(_), Content::CutOut(_))) => 0.5,
+                (Alpha::Mask(cutoff), _) => cutoff,
+                _ => ALL_BUT_OPAQUE,
+            },
             emissive,
             normal_scale,
             occlusion_strength,
@@ -140,7 +149,13 @@ fn upload_image(graph: &mut Graph, name: &str, texels: &RgbaImage, content: Cont
     let (size, usage) = (UVec2::from(texels.dimensions()), Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
     let image =
         Image::new(graph.device(), name, ImageDesc::new(format, size, usage).mips(size.max_element().ilog2() + 1))?;
-    let made = (content == Content::CutOut).then(|| textures::mips(texels));
+    let made = if let Content::CutOut(cutoff) = content {
+        let mut scaled = texels.clone();
+        scaled.pixels_mut().for_each(|texel| texel[3] = (128 * u16::from(texel[3]) / u16::from(cutoff)).min(255) as u8);
+        Some(textures::mips(&scaled))
+    } else {
+        None
+    };
     let mips = (0..).zip(made.as_deref().unwrap_or(std::slice::from_ref(texels)));
     let parts = mips.map(|(mip, texels)| Ok((0, mip, graph.stage(texels.as_raw())?))).collect::<Result<_>>()?;
     graph.upload("prop texture", &image, parts);

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use bytemuck::Zeroable;
+use glam::Vec3;
 
 use super::objects::impostors::{self, Sitter};
 use super::objects::{Batch, Catalogue, Gated, MadeOf, Sight, Stage, Threshold, Wardrobe};
@@ -16,7 +17,7 @@ use super::shaders::*;
 use super::{Quality, layouts};
 use crate::graph::{Bindings, Graph};
 use crate::world::population::{Extent, Kind};
-use crate::world::props::{Prop, Props};
+use crate::world::props::{Alpha, Prop, Props};
 use geometry::{Geometry, Run};
 
 /// A level gives way before its error is larger than this.
@@ -27,6 +28,8 @@ const SMALLEST: Threshold = Threshold { least_px: 0.5, fade: 1.0 };
 /// Under this size, a model that still has more than so many triangles is an impostor.
 const IMPOSTOR_PX: f32 = 32.0;
 const HEAVY_TRIANGLES: usize = 256;
+/// The share of a surface that may blend, glow or be unlit, which an impostor cannot.
+const MOST_UNPORTRAYED: f32 = 0.03;
 /// Each takes 1.3 MiB.
 const MOST_IMPOSTORS: usize = 64;
 /// Each cluster has room in the GPU's lists for every object of its kind. Past this many in all, kinds go without.
@@ -79,11 +82,15 @@ fn level_at(prop: &Prop, size_px: f32) -> usize {
     (0..).find(|&level| least_px(prop, level) <= size_px).expect("the last level has no least size")
 }
 
-/// The heaviest kinds, but not those that lie far from their origin, which a card would mostly frame air for.
+/// The heaviest kinds, but not those that a portrait cannot do justice to.
 fn sitters(kinds: &[Prop], geometry: &Geometry, skins: &[Bindings], shared: &Bindings) -> Vec<Sitter> {
     let weight = |kind: &usize| kinds[*kind].levels[level_at(&kinds[*kind], IMPOSTOR_PX)].triangles();
-    let is_centred = |kind: &usize| kinds[*kind].extent().reach_m < kinds[*kind].extent().size_m;
-    let mut heavy = Vec::from_iter((0..kinds.len()).filter(|kind| weight(kind) > HEAVY_TRIANGLES).filter(is_centred));
+    let is_plain = |kind: &usize| {
+        kinds[*kind].share_of_area(|material| {
+            material.alpha == Alpha::Blend || material.is_unlit || material.emissive != Vec3::ZERO
+        }) < MOST_UNPORTRAYED
+    };
+    let mut heavy = Vec::from_iter((0..kinds.len()).filter(|kind| weight(kind) > HEAVY_TRIANGLES).filter(is_plain));
     heavy.sort_by_cached_key(|kind| Reverse(weight(kind)));
     let sitter = |(portrait, kind): (u32, usize)| {
         let Extent { reach_m, low_m, high_m, size_m, .. } = kinds[kind].extent();
@@ -158,11 +165,11 @@ impl Tailor {
         vec![(self.bucket(runs.iter().filter(|run| is_seen || run.interior.is_none())), Vec::new())]
     }
 
-    fn gated(&mut self, prop: &Prop, runs: &[Run], has_clusters: bool) -> Vec<Gated> {
+    fn gated(&mut self, interiors: &[Vec<layouts::Gate>], runs: &[Run], has_clusters: bool) -> Vec<Gated> {
         let cone = |run: &Run| run.cone.filter(|_| has_clusters);
         let mut buckets = Vec::new();
         for runs in runs.chunk_by(|a, b| a.interior == b.interior) {
-            let gates = runs[0].interior.map_or(Vec::new(), |interior| geometry::interior_gates(&prop.model, interior));
+            let gates = runs[0].interior.map_or(Vec::new(), |interior| interiors[interior].clone());
             buckets.push((self.bucket(runs.iter().filter(|run| cone(run).is_none())), gates));
             for run in runs {
                 buckets
@@ -179,11 +186,12 @@ impl Tailor {
         has_clusters: bool,
         card: Option<u32>,
     ) -> Vec<(Threshold, Vec<Gated>)> {
+        let interiors = geometry::interior_gates(&prop.model);
         let last = level_at(prop, card.map_or(0.0, |_| IMPOSTOR_PX));
         let mut forms = Vec::from_iter(levels[..=last].iter().enumerate().map(|(level, runs)| {
             let least_px = if level < last { least_px(prop, level) } else { IMPOSTOR_PX };
             match self.sight {
-                Sight::Camera => (Threshold { least_px, fade: FADE }, self.gated(prop, runs, has_clusters)),
+                Sight::Camera => (Threshold { least_px, fade: FADE }, self.gated(&interiors, runs, has_clusters)),
                 Sight::Sun => (Threshold::sudden(least_px), self.ungated(runs)),
             }
         }));

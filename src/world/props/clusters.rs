@@ -26,7 +26,11 @@ pub struct Cone {
 /// Its normal, and its corner's place in units of the mesh's size.
 type Face = ([u32; 3], [f32; 6]);
 
-pub fn doubled_area(mesh: &Mesh, triangle: &[u32; 3]) -> Vec3 {
+pub fn area(mesh: &Mesh) -> f32 {
+    mesh.indices.as_chunks().0.iter().map(|triangle| doubled_area(mesh, triangle).length() / 2.0).sum()
+}
+
+fn doubled_area(mesh: &Mesh, triangle: &[u32; 3]) -> Vec3 {
     let [a, b, c] = triangle.map(|index| mesh.vertices[index as usize].position);
     (b - a).cross(c - a)
 }

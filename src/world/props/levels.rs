@@ -1,11 +1,12 @@
 //! A model's levels of detail. Each allows twice the error of the one before, and spends it on leaving out the smallest
 //! parts and on simplifying the rest with meshoptimizer.
 
-use meshopt::{SimplifyOptions, VertexDataAdapter};
+use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::clusters::{self, Cone};
-use super::{Alpha, Mesh, Model};
+use super::{Alpha, Material, Mesh, Model};
 use crate::math::Aabb;
 
 /// The finest and the coarsest error, as the powers of two by which the model's size is divided.
@@ -82,9 +83,7 @@ fn droppable(model: &Model) -> Vec<(usize, f64)> {
     }
     let mut parts = Vec::from_iter(bounds.iter().map(|bounds| bounds.size().length()).enumerate().rev());
     parts.sort_by(|(_, a), (_, b)| a.total_cmp(b));
-    let areas = Vec::from_iter(model.meshes.iter().map(|mesh| {
-        mesh.indices.as_chunks().0.iter().map(|triangle| clusters::doubled_area(mesh, triangle).length()).sum::<f32>()
-    }));
+    let areas = Vec::from_iter(model.meshes.iter().map(clusters::area));
     let mut left = MOST_AREA_DROPPED * areas.iter().sum::<f32>();
     let is_affordable = |(mesh, _): &(usize, f64)| {
         left -= areas[*mesh];
@@ -100,7 +99,12 @@ fn simplified(mesh: &Mesh, indices: &[u32], error_m: f32, has_neighbours: bool) 
         return indices.to_vec();
     }
     let positions = Vec::from_iter(mesh.vertices.iter().map(|vertex| vertex.position));
-    let uv_set = mesh.material.colour_map.as_ref().map(|texture| texture.uv_set);
+    let Material { colour_map, finish_map, normal_map, occlusion_map, emissive_map, .. } = &*mesh.material;
+    let uv_set = [colour_map, emissive_map, normal_map, finish_map, occlusion_map]
+        .into_iter()
+        .flatten()
+        .next()
+        .map(|texture| texture.uv_set);
     let attributes = Vec::from_iter(mesh.vertices.iter().map(|vertex| {
         let (normal, uv, colour) =
             (vertex.normal, uv_set.map_or(glam::Vec2::ZERO, |set| vertex.uvs[set]), vertex.colour);
@@ -109,7 +113,7 @@ fn simplified(mesh: &Mesh, indices: &[u32], error_m: f32, has_neighbours: bool) 
     let mut options = SimplifyOptions::ErrorAbsolute | SimplifyOptions::Permissive;
     options.set(SimplifyOptions::LockBorder, has_neighbours);
     let adapter = VertexDataAdapter::new(bytemuck::cast_slice(&positions), 12, 0).expect("a position has twelve bytes");
-    let (stride, locks) = (size_of_val(&WEIGHTS), vec![false; positions.len()]);
+    let (stride, locks) = (size_of_val(&WEIGHTS), seams(mesh, uv_set.is_some()));
     let fewer = meshopt::simplify_with_attributes_and_locks(
         indices,
         &adapter,
@@ -123,6 +127,17 @@ fn simplified(mesh: &Mesh, indices: &[u32], error_m: f32, has_neighbours: bool) 
         None,
     );
     if fewer.is_empty() { indices.to_vec() } else { fewer }
+}
+
+/// Creases in the normals may be smoothed over, but where a texture is cut, its two sides may lie any distance apart.
+fn seams(mesh: &Mesh, is_textured: bool) -> Vec<SimplifyVertex> {
+    let mut first_uvs = FxHashMap::default();
+    let flag = |vertex: &super::Vertex| {
+        let is_cut = is_textured
+            && *first_uvs.entry(vertex.position.to_array().map(f32::to_bits)).or_insert(vertex.uvs) != vertex.uvs;
+        if is_cut { SimplifyVertex::Protect } else { SimplifyVertex::None }
+    };
+    mesh.vertices.iter().map(flag).collect()
 }
 
 #[cfg(test)]

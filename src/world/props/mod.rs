@@ -5,13 +5,17 @@ mod levels;
 
 use std::sync::Arc;
 
-use glam::Vec3Swizzles;
+use glam::{DQuat, Vec3Swizzles};
 
 pub use clusters::Cone;
 pub use levels::{Level, Shard};
 
-use super::population::{Extent, Kind, Population};
+use super::population::{Extent, Kind, Object, Population};
 pub use crate::formats::models::{Alpha, Image, Interior, Material, Mesh, Model, Opening, Texture, Vertex, Wrap};
+use crate::math::Aabb;
+
+/// A model whose middle lies this share of its size from its axis is moved there, so that its extent fits it.
+const OFF_CENTRE: f64 = 0.15;
 
 pub type Props = Population<Prop>;
 
@@ -24,13 +28,43 @@ pub struct Prop {
 }
 
 impl Prop {
-    pub fn new(model: Arc<Model>) -> Self {
-        let (bounds, points) = (model.bounds(), model.meshes.iter().flat_map(|mesh| &mesh.vertices));
+    pub fn new(mut model: Arc<Model>) -> Self {
+        let whole = model.bounds();
+        let aside = (whole.centre() - model.origin).with_y(0.0).as_vec3();
+        if f64::from(aside.length()) > OFF_CENTRE * whole.size().max_element() {
+            let Model { meshes, interiors, origin, .. } = Arc::make_mut(&mut model);
+            meshes.iter_mut().flat_map(|mesh| &mut mesh.vertices).for_each(|vertex| vertex.position -= aside);
+            interiors
+                .iter_mut()
+                .flat_map(|interior| &mut interior.openings)
+                .for_each(|opening| opening.middle -= aside);
+            *origin += aside.as_dvec3();
+        }
+        let (bounds, points) = (
+            Aabb { min: whole.min - model.origin, max: whole.max - model.origin },
+            model.meshes.iter().flat_map(|mesh| &mesh.vertices),
+        );
         let reach_m = points.map(|vertex| vertex.position.xz().length()).fold(1e-6, f32::max);
         let (low_m, high_m, size_m) =
             (bounds.min.y as f32, bounds.max.y as f32, (bounds.size().max_element() as f32).max(1e-6));
         let extent = Extent { reach_m, low_m, high_m, size_m, nearer_m: reach_m.hypot((high_m - low_m) / 2.0) };
         Self { levels: levels::of(&model, size_m).into(), model, extent }
+    }
+
+    /// From an object that stands at the origin of the model's file to one that stands at this prop's.
+    pub fn placed(&self, object: Object) -> Object {
+        let shift = DQuat::from_rotation_y(f64::from(object.yaw_degrees).to_radians())
+            * self.model.origin
+            * f64::from(object.scale);
+        Object { position: (object.position.as_dvec3() + shift).as_vec3(), ..object }
+    }
+
+    /// The share of its surface whose material is like this.
+    pub fn share_of_area(&self, is_like: impl Fn(&Material) -> bool) -> f32 {
+        let areas = self.model.meshes.iter().map(|mesh| (clusters::area(mesh), is_like(&mesh.material)));
+        let (part, all) = areas
+            .fold((0.0, 1e-30), |(part, all), (area, counts)| (part + if counts { area } else { 0.0 }, all + area));
+        part / all
     }
 }
 

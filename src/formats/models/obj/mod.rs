@@ -7,10 +7,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::{Vec2, Vec3};
+use glam::{DAffine3, DVec3, Vec2, Vec3};
 use rayon::prelude::*;
 
-use self::statements::{numbers, words};
+use self::statements::{numbers, precise_numbers, words};
 use super::images::linear_from_srgb;
 use super::limits::{EXPORT_AGAIN, out_of_range};
 use super::phong::Phong;
@@ -36,7 +36,12 @@ pub fn read(source: &Source) -> Result<Tree> {
     let materials = materials?;
     let pieces = surfaces?.into_iter().zip(&obj.groups);
     let pieces = pieces.map(|(surface, group)| (Arc::new(surface), materials[group.material.as_str()].clone()));
-    Ok(Tree { nodes: vec![Node { pieces: pieces.collect(), ..Node::default() }], roots: vec![0], ..Tree::default() })
+    Ok(Tree {
+        nodes: vec![Node { pieces: pieces.collect(), ..Node::default() }],
+        roots: vec![0],
+        transform: DAffine3::from_translation(obj.origin),
+        ..Tree::default()
+    })
 }
 
 /// The faces of one object that have one material.
@@ -50,6 +55,8 @@ struct Group {
 
 #[derive(Default)]
 struct Obj {
+    /// The first position, in whole steps of 4 km: near enough for survey coordinates, and zero for most others.
+    origin: DVec3,
     positions: Vec<Vec3>,
     /// It stops at the last position that has one.
     colours: Vec<Vec3>,
@@ -91,13 +98,16 @@ impl Obj {
     }
 
     fn add_position(&mut self, rest: &str) -> Result<()> {
-        let ([x, y, z, red, green, blue], count) = numbers(rest);
-        let position = Vec3::new(x, y, z);
+        let ([x, y, z, red, green, blue], count) = precise_numbers(rest);
+        if self.positions.is_empty() {
+            self.origin = (DVec3::new(x, y, z) / 4096.0).trunc() * 4096.0;
+        }
+        let position = (DVec3::new(x, y, z) - self.origin).as_vec3();
         ensure!(count >= 3, "a vertex lacks three numbers, so the file is truncated or damaged; {EXPORT_AGAIN}");
         ensure!(position.is_finite(), "a position is NaN or infinite; {EXPORT_AGAIN}");
         if count == 6 {
             self.colours.resize(self.positions.len(), Vec3::ONE);
-            self.colours.push(Vec3::new(red, green, blue));
+            self.colours.push(DVec3::new(red, green, blue).as_vec3());
         }
         self.positions.push(position);
         Ok(())

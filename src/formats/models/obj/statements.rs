@@ -35,6 +35,11 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// As many leading numbers as there are and will fit, and their count.
 pub fn numbers<const N: usize>(text: &str) -> ([f32; N], usize) {
+    let (values, count) = precise_numbers(text);
+    (values.map(|value| value as f32), count)
+}
+
+pub fn precise_numbers<const N: usize>(text: &str) -> ([f64; N], usize) {
     let mut values = [0.0; N];
     let parsed = words(text).map_while(|word| word.parse().ok());
     let count = values.iter_mut().zip(parsed).map(|(slot, value)| *slot = value).count();
