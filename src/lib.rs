@@ -14,6 +14,11 @@ pub mod render;
 pub mod tree;
 pub mod world;
 
+/// For what only saves time: compiled pipelines, and the pyramids of large maps.
+fn cache_folder() -> Option<std::path::PathBuf> {
+    std::env::var_os("TIMBERLINE_CACHE").map(Into::into).or_else(|| Some(dirs::cache_dir()?.join("timberline")))
+}
+
 /// Property tests run the same cases every time, and leave no files behind.
 #[cfg(test)]
 fn seeded_cases(cases: u32) -> proptest::test_runner::Config {

@@ -123,7 +123,8 @@ const int SLOT_GATES = 28;
 const int SLOT_MATERIAL = 29;
 const int SLOT_GLASS = 30;
 const int SLOT_MAPS = 31;
+const int SLOT_DRAPES = 36;
 // The first of as many as a pass writes.
-const int SLOT_TARGET = 36;
+const int SLOT_TARGET = 38;
 
 #endif

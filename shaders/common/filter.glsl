@@ -7,8 +7,8 @@
 // Any more, and a fetch would reach past a tile's border.
 const float ANISOTROPY = 4;
 
-// Everything is in texels of a texture `side` wide. No detail finer than `least_width` shows.
-vec4 anisotropic(sampler2DArray image, int layer, float side, vec2 at, vec2 dx, vec2 dy, float least_width) {
+// Everything is in texels of a texture of this `size`. No detail finer than `least_width` shows.
+vec4 anisotropic(sampler2DArray image, int layer, vec2 size, vec2 at, vec2 dx, vec2 dy, float least_width) {
     vec2 major = dot(dx, dx) > dot(dy, dy) ? dx : dy;
     float long_axis = length(major) + 1e-9, short_axis = abs(dx.x * dy.y - dx.y * dy.x) / long_axis;
     float width = max(max(short_axis, long_axis / ANISOTROPY), least_width);
@@ -17,7 +17,7 @@ vec4 anisotropic(sampler2DArray image, int layer, float side, vec2 at, vec2 dx, 
     vec2 stride = major * ((1 - 1 / ratio) / max(probes - 1, 1));
     vec4 sum = vec4(0);
     for (float probe = 0; probe < probes; probe++) {
-        sum += textureLod(image, vec3((at + stride * (probe - 0.5 * (probes - 1))) / side, layer), mip);
+        sum += textureLod(image, vec3((at + stride * (probe - 0.5 * (probes - 1))) / size, layer), mip);
     }
     return sum / probes;
 }

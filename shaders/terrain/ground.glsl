@@ -43,7 +43,7 @@ float nearness(Spot spot, float period_m) {
 void project(inout Grain grain, Spot spot, int material, float period_m, vec3 u, vec3 v, float weight) {
     if (weight <= 0) return;
     mat2x3 plane = mat2x3(u, v) * (MATERIAL_TEXELS / period_m);
-    vec4 texel = anisotropic(materials, material, MATERIAL_TEXELS, spot.at * plane, spot.dx * plane, spot.dy * plane, 1);
+    vec4 texel = anisotropic(materials, material, vec2(MATERIAL_TEXELS), spot.at * plane, spot.dx * plane, spot.dy * plane, 1);
     texel = weight * (2 * texel - 1);
     grain.tone += texel.r;
     grain.bump += texel.g * u + texel.b * v;

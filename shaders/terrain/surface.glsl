@@ -15,6 +15,8 @@ struct Terrain {
     vec2 eye_xz_m;
     int finest_level;
     bool has_materials;
+    // The scale and the offset from a position relative to the eye to a drape's texture coordinates.
+    vec4 drape_from_xz;
 };
 
 // A quarter of a tile: one instance, of 4x4 patches.

@@ -4,6 +4,11 @@
 #include "terrain/ground.glsl"
 
 layout(binding = SLOT_GROUND) uniform sampler2DArray baked;
+layout(binding = SLOT_DRAPES) uniform sampler2DArray draped_colour;
+layout(binding = SLOT_DRAPES + 1) uniform sampler2DArray draped_normals;
+
+layout(constant_id = 1) const bool HAS_DRAPED_COLOUR = false;
+layout(constant_id = 2) const bool HAS_DRAPED_NORMALS = false;
 
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec2 cells;
@@ -21,17 +26,27 @@ float least_detail(float footprint) {
 
 Ground fetch_ground(float footprint) {
     vec2 at = cells + TILE_BORDER;
-    vec4 texel = anisotropic(baked, rise_and_slot.y, TILE_TEXELS, at, dFdx(at), dFdy(at), least_detail(footprint)) - 0.5;
+    vec4 texel = anisotropic(baked, rise_and_slot.y, vec2(TILE_TEXELS), at, dFdx(at), dFdy(at), least_detail(footprint)) - 0.5;
     vec2 tilt = 2 * texel.rg;
     vec3 normal = vec3(tilt.x, sqrt(max(1 - dot(tilt, tilt), 1e-4)), tilt.y);
     return Ground(normal, texel.b, texel.a, position.y - terrain.anchor_m.y, position.xz + terrain.eye_xz_m);
 }
 
+vec4 draped(sampler2DArray image) {
+    vec2 size = textureSize(image, 0).xy, scale = terrain.drape_from_xz.xy * size;
+    return anisotropic(image, 0, size, position.xz * scale + terrain.drape_from_xz.zw * size, dFdx(position.xz) * scale, dFdy(position.xz) * scale, 1);
+}
+
 void main() {
     float distance_m = length(position), footprint = footprint_m(distance_m);
     Ground ground = fetch_ground(footprint);
+    if (HAS_DRAPED_NORMALS) ground.normal = normalize((draped(draped_normals).xzy - 0.5) * vec3(1, 1, -1) + vec3(0, 1e-3, 0));
     Spot spot = Spot(position + terrain.eye_in_materials_m, dFdx(position), dFdy(position), footprint);
     Look look = terrain.has_materials ? ground_materials(ground, spot) : ground_palette(ground);
+    if (HAS_DRAPED_COLOUR) {
+        vec4 cover = draped(draped_colour);
+        look.albedo = mix(look.albedo, cover.rgb, cover.a);
+    }
     vec3 normal = normalize(ground.normal + look.bump - ground.normal * dot(ground.normal, look.bump));
     float sunlit = sun_visibility(position, ground.normal, distance_m, footprint);
 

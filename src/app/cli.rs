@@ -9,6 +9,7 @@ use glam::{DVec2, DVec3, UVec2};
 use super::values;
 use super::window::CameraMode;
 use crate::bench::Preset;
+use crate::formats::Encoding;
 use crate::gpu::{MemoryStrategy, PresentMode};
 use crate::graph::RecordStrategy;
 use crate::render::{GroundStyle, Quality, Show};
@@ -38,6 +39,8 @@ pub enum Command {
         before: PathBuf,
         after: PathBuf,
     },
+    /// Write the terrain as a GeoTIFF, a 16-bit heightmap or a mesh. Needs no GPU
+    Export(ExportArgs),
     /// Grow a tree, and save or export it. Needs no GPU
     Tree(TreeArgs),
     /// Say what a heightmap, a tree or a model holds. Needs no GPU
@@ -54,12 +57,18 @@ pub enum Command {
 #[derive(Args, Clone, Default)]
 #[command(next_help_heading = "Scene")]
 pub struct SceneOptions {
-    /// Metres between samples, or EASTxSOUTH if they differ [default: from the file, else 1]
+    /// Metres between samples, or EASTxSOUTH if they differ [default: from the file, else 1, or more to suit real elevations]
     #[arg(long, value_name = "M", value_parser = values::spacing)]
     pub spacing: Option<DVec2>,
     /// The heights of black and white. Real elevations are stretched to fit it [default: 0 to 15% of the map's width]
     #[arg(long, value_name = "LOW,HIGH", value_parser = values::height_range, allow_hyphen_values = true)]
     pub height_range: Option<[f64; 2]>,
+    /// The samples of a headerless .raw, .r16 or .r32 [default: a square]
+    #[arg(long, value_name = "WxH", value_parser = values::raw_size)]
+    pub raw_size: Option<[u32; 2]>,
+    /// How a web map's tile packs metres into its colours
+    #[arg(long, ignore_case = true)]
+    pub encoding: Option<Encoding>,
     /// Roughness added between samples; 0 is exactly the data [default: 0 for real elevations, else 5% of the spacing]
     #[arg(long, value_name = "M", value_parser = values::displacement, allow_negative_numbers = true)]
     pub displacement: Option<f64>,
@@ -81,6 +90,12 @@ pub struct SceneOptions {
     /// Build a hamlet on level ground [default: only in the built-in world; --hamlet=false for none]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub hamlet: Option<bool>,
+    /// A picture to lay over the whole map, north up, such as an aerial photograph
+    #[arg(long, value_name = "IMAGE")]
+    pub drape: Option<PathBuf>,
+    /// A normal map of the whole map: red east, green north, blue up
+    #[arg(long, value_name = "IMAGE")]
+    pub drape_normals: Option<PathBuf>,
     /// How the ground is coloured [default: materials]
     #[arg(long, value_name = "STYLE", ignore_case = true)]
     pub ground: Option<GroundStyle>,
@@ -116,13 +131,20 @@ pub enum Switch {
     Off,
 }
 
+/// What a world is made from.
+#[derive(Args)]
+pub struct Source {
+    /// A heightmap, adjoining tiles or a folder of them; a scene (.toml); a .tree; or a model [default: the built-in mountains]
+    pub input: Vec<PathBuf>,
+    #[command(flatten)]
+    pub scene: SceneOptions,
+}
+
 /// What `view`, `render` and `bench` share.
 #[derive(Args)]
 pub struct Common {
-    /// A heightmap (.png, .tif, .hgt), a scene (.toml), a .tree, or a model (.glb, .gltf, .obj, .dae, .model) [default: the built-in mountains]
-    pub input: Option<PathBuf>,
     #[command(flatten)]
-    pub scene: SceneOptions,
+    pub source: Source,
     /// In pixels [default: 1920x1080, and 1280x720 for a window]
     #[arg(long, value_name = "WxH", value_parser = values::size, help_heading = "Picture")]
     pub size: Option<UVec2>,
@@ -287,9 +309,28 @@ pub struct TreeArgs {
 }
 
 #[derive(Args)]
+pub struct ExportArgs {
+    /// A .tif, .png, .r16 or .glb file
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// The most by which a mesh may miss a sample [default: a thousandth of the relief]
+    #[arg(long, value_name = "M", value_parser = values::displacement)]
+    pub error: Option<f64>,
+    #[command(flatten)]
+    pub source: Source,
+}
+
+#[derive(Args)]
 pub struct InfoArgs {
-    /// A heightmap or a scene that names one, a .tree, or a model
-    pub file: PathBuf,
+    /// A heightmap, adjoining tiles, or a scene that names them; a .tree; or a model
+    #[arg(required = true)]
+    pub files: Vec<PathBuf>,
+    /// The samples of a headerless .raw, .r16 or .r32 [default: a square]
+    #[arg(long, value_name = "WxH", value_parser = values::raw_size)]
+    pub raw_size: Option<[u32; 2]>,
+    /// How a web map's tile packs metres into its colours
+    #[arg(long, ignore_case = true)]
+    pub encoding: Option<Encoding>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,

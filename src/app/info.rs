@@ -1,13 +1,12 @@
 //! `timberline info`.
 
 use anyhow::{Context, Result, ensure};
-use glam::UVec2;
 use serde_json::json;
 
-use super::cli::InfoArgs;
+use super::cli::{InfoArgs, SceneOptions};
+use super::inputs::Inputs;
 use super::model_names::Named;
 use super::planting::read_recipe;
-use super::scene_file::SceneFile;
 use super::{print, warn};
 use crate::formats::models::Library;
 use crate::formats::{Heightmap, Summary, Units};
@@ -15,7 +14,9 @@ use crate::math::Aabb;
 use crate::tree::Level;
 
 pub fn run(args: &InfoArgs) -> Result<()> {
-    match Named::file(&args.file) {
+    let typed = SceneOptions { raw_size: args.raw_size, encoding: args.encoding, ..SceneOptions::default() };
+    let inputs = Inputs::new(&args.files, &typed)?;
+    match inputs.exhibit.clone() {
         Some(Named::ModelFile(file)) => {
             let library = Library::default();
             let model = library.read(&file)?;
@@ -29,7 +30,7 @@ pub fn run(args: &InfoArgs) -> Result<()> {
                 Aabb::around(bark.vertices.iter().chain(&leaves.vertices).map(|vertex| vertex.position.as_dvec3()));
             describe_model("tree", (bark.indices.len() + leaves.indices.len()) / 3, bounds, 0, args.json)
         }
-        _ => describe_heightmap(args),
+        _ => describe_heightmap(args, &inputs),
     }
 }
 
@@ -46,38 +47,34 @@ fn describe_model(kind: &str, triangles: usize, bounds: Aabb, animations: usize,
     ))
 }
 
-fn describe_heightmap(args: &InfoArgs) -> Result<()> {
-    let no_heightmap =
-        || format!("{}: this scene names no heightmap; it shows the built-in world", args.file.display());
-    let file = SceneFile::of(&args.file)?.heightmap.with_context(no_heightmap)?;
-    let map = Heightmap::read(&file)?;
-    let (width, height, Summary { void_count, min, max, mean }) = (map.width, map.height, map.summary());
-    let probe = |at: &UVec2| {
-        let (column, row) = (at.x as usize, at.y as usize);
-        ensure!(
-            column < width && row < height,
-            "{}: --probe {column},{row} is outside its {width}x{height} samples",
-            file.display()
-        );
-        Ok(map.samples[row * width + column])
-    };
-    let probes = args.probe.iter().map(probe).collect::<Result<Vec<_>>>()?;
+fn describe_heightmap(args: &InfoArgs, inputs: &Inputs) -> Result<()> {
+    ensure!(
+        !inputs.heightmaps.is_empty(),
+        "{}: this scene names no heightmap; it shows the built-in world",
+        args.files[0].display()
+    );
+    let map = Heightmap::open(&inputs.heightmaps, &inputs.hints())?;
+    let (Summary { void_count, min, max, mean }, probes) =
+        map.survey(&Vec::from_iter(args.probe.iter().map(|at| at.to_array().map(|index| index as _))))?;
+    let (width, height) = (map.width, map.height);
 
     if args.json {
         let info = json!({
-            "kind": "heightmap", "width": width, "height": height, "void_count": void_count, "units": map.units,
-            "min": min, "max": max, "mean": mean, "spacing": map.spacing, "probes": probes,
+            "kind": "heightmap", "width": width, "height": height, "void_count": void_count, "units": map.coding.units,
+            "min": min, "max": max, "mean": mean, "spacing": map.spacing_m(), "place": map.place(), "probes": probes,
         });
         return print(&format!("{info:#}"));
     }
-    let unit = if map.units == Units::Metres { " m" } else { " (normalized; --height-range gives them metres)" };
-    let spacing =
-        map.spacing.map_or("not in the file".into(), |[east, south]| format!("{east:.3} m east, {south:.3} m south"));
+    let unit = if map.coding.units == Units::Metres { " m" } else { " (normalized; --height-range gives them metres)" };
+    let spacing = map
+        .spacing_m()
+        .map_or("not in the file".into(), |[east, south]| format!("{east:.3} m east, {south:.3} m south"));
     let mut lines = vec![
         format!("heightmap  {width} x {height} samples, {void_count} void"),
         format!("heights    {min} to {max}, mean {mean:.4}{unit}"),
         format!("spacing    {spacing}"),
     ];
+    lines.extend(map.place().map(|[latitude, longitude]| format!("place      {latitude:.5}, {longitude:.5}")));
     for (at, value) in args.probe.iter().zip(probes) {
         lines.push(format!(
             "probe      {},{}: {}",

@@ -4,8 +4,10 @@ mod bench;
 mod cli;
 mod compare;
 mod devices;
+mod export;
 mod gpu;
 mod info;
+mod inputs;
 mod model_names;
 mod planting;
 mod render;
@@ -34,6 +36,7 @@ pub fn main() -> ExitCode {
         Command::Render(args) => render::run(&args),
         Command::Bench(args) => bench::run(&args),
         Command::Compare { before, after } => compare::run(&before, &after),
+        Command::Export(args) => export::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Tree(args) => tree::run(&args),
         Command::Devices { json } => devices::run(json),

@@ -4,18 +4,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use glam::{DVec3, UVec2};
 
 use super::cli::{Common, SceneOptions};
-use super::model_names::Named;
+use super::inputs::Inputs;
 use super::planting::Planting;
-use super::scene_file::SceneFile;
-use crate::formats::{self, Heightmap};
+use crate::formats;
 use crate::render::{GroundStyle, Shot, Show};
-use crate::world::{Camera, Scale, Sun, World};
+use crate::world::{Camera, Drape, Sun, World};
 
-const DEFAULT_SEED: u64 = 5;
 const DEFAULT_FOV_DEGREES: f64 = 50.0;
 pub const POSES_PER_SECOND: f64 = 60.0;
 
@@ -35,25 +33,20 @@ pub struct Scene {
 
 impl Scene {
     pub fn load(args: &Common) -> Result<Self> {
-        let input = args.input.as_deref();
-        let exhibit = input.and_then(Named::file);
-        let file = input.filter(|_| exhibit.is_none()).map(SceneFile::of).transpose()?.unwrap_or_default();
-        let options = merged(args.scene.clone(), file.options);
-        let path = options.path.as_deref().map(formats::read_camera_path).transpose()?;
-        let (world, model_files) = build_world(file.heightmap.as_deref(), exhibit.clone(), &options)?;
+        let inputs = Inputs::new(&args.source.input, &args.source.scene)?;
+        let path = inputs.options.path.as_deref().map(formats::read_camera_path).transpose()?;
+        let (world, model_files) = build_world(&inputs)?;
         let poses = match path {
             Some(rows) => rows.iter().map(|row| (DVec3::from_slice(row), DVec3::from_slice(&row[3..]))).collect(),
-            None if exhibit.is_some() => vec![single_pose(&world, &options, || world.view_of_exhibit())?],
-            None => vec![single_pose(&world, &options, || world.best_view())?],
+            None if inputs.exhibit.is_some() => vec![single_pose(&world, &inputs.options, || world.view_of_exhibit())?],
+            None => vec![single_pose(&world, &inputs.options, || world.best_view())?],
         };
-        let name = input.and_then(Path::file_name).map_or("mountains".into(), |name| name.to_string_lossy().into());
-        let files = [&args.input, &file.heightmap, &options.path]
-            .into_iter()
-            .flatten()
-            .chain(&options.objects)
-            .chain(&model_files);
-        let sources = files.flat_map(fs::canonicalize).collect();
-        Ok(Self { name, world: Arc::new(world), poses, options, show: args.show, sources })
+        let name = args.source.input.first().and_then(|file| file.file_name());
+        let (name, sources) = (
+            name.map_or("mountains".into(), |name| name.to_string_lossy().into()),
+            inputs.sources(&world, &model_files),
+        );
+        Ok(Self { name, world: Arc::new(world), poses, options: inputs.options, show: args.show, sources })
     }
 
     pub fn shot(&self, number: usize, size: UVec2) -> Shot {
@@ -94,26 +87,13 @@ pub fn check_output(output: &Path, sources: &[PathBuf]) -> Result<()> {
 }
 
 /// Also returns the files of the trees and models that went into it.
-fn build_world(
-    heightmap: Option<&Path>,
-    exhibit: Option<Named>,
-    options: &SceneOptions,
-) -> Result<(World, Vec<PathBuf>)> {
-    let scale = Scale {
-        spacing_m: options.spacing,
-        height_range_m: options.height_range,
-        displacement_m: options.displacement,
-    };
-    let (seed, is_built_in) = (options.seed.unwrap_or(DEFAULT_SEED), heightmap.is_none() && exhibit.is_none());
+fn build_world(inputs: &Inputs) -> Result<(World, Vec<PathBuf>)> {
+    let (options, is_built_in) = (&inputs.options, inputs.is_built_in());
     let mut planting = Planting::new(options.models.as_deref())?;
-    let mut world = match heightmap {
-        Some(file) => {
-            World::from_heightmap(Heightmap::read(file)?, &scale).with_context(|| file.display().to_string())?
-        }
-        None if is_built_in => World::built_in(seed, &scale)?,
-        None => World::plain(),
-    };
-    exhibit.into_iter().try_for_each(|named| planting.add_exhibit(named, world.heights.bounds().centre()))?;
+    let [colour, normals] =
+        [&options.drape, &options.drape_normals].map(|file| file.as_deref().map(formats::read_drape).transpose());
+    let mut world = World { drape: Drape { colour: colour?, normals: normals? }, ..inputs.open_terrain()? };
+    inputs.exhibit.iter().try_for_each(|named| planting.add_exhibit(named.clone(), world.heights.bounds().centre()))?;
     options.objects.iter().try_for_each(|table| planting.add_table(table, &world.heights))?;
     planting.add_typed(&options.object, &world.heights)?;
     // The built-in world may have been shrunk.
@@ -121,7 +101,7 @@ fn build_world(
         planting.add_hamlet(&world)?;
     }
     if options.forest.unwrap_or(is_built_in) {
-        planting.scatter(&world.heights, seed)?;
+        planting.scatter(&world.heights, inputs.seed())?;
     }
     let files = planting.finish(&mut world)?;
     Ok((world, files))
@@ -141,27 +121,4 @@ fn single_pose(world: &World, options: &SceneOptions, find_view: impl FnOnce() -
     };
     ensure!(eye != target, "the camera is at the point that it should face; give a --look-at away from the --eye");
     Ok((eye, target))
-}
-
-/// The command line wins.
-fn merged(typed: SceneOptions, file: SceneOptions) -> SceneOptions {
-    let has_own_pose = typed.eye.or(typed.look_at).is_some();
-    SceneOptions {
-        spacing: typed.spacing.or(file.spacing),
-        height_range: typed.height_range.or(file.height_range),
-        displacement: typed.displacement.or(file.displacement),
-        seed: typed.seed.or(file.seed),
-        objects: if typed.objects.is_empty() { file.objects } else { typed.objects },
-        object: if typed.object.is_empty() { file.object } else { typed.object },
-        hamlet: typed.hamlet.or(file.hamlet),
-        models: typed.models.or(file.models),
-        forest: typed.forest.or(file.forest),
-        ground: typed.ground.or(file.ground),
-        sun: typed.sun.or(file.sun),
-        sun_step: typed.sun_step.or(file.sun_step),
-        eye: typed.eye.or(file.eye),
-        look_at: typed.look_at.or(file.look_at),
-        fov: typed.fov.or(file.fov),
-        path: typed.path.or(file.path.filter(|_| !has_own_pose)),
-    }
 }

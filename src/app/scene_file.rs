@@ -10,7 +10,6 @@ use clap::{CommandFactory, Parser};
 use toml::{Spanned, Value};
 
 use super::cli::SceneOptions;
-use super::has_extension;
 use crate::formats;
 
 const MAX_BYTES: u64 = 1 << 20;
@@ -19,22 +18,20 @@ const MAX_BYTES: u64 = 1 << 20;
 #[command(no_binary_name = true, disable_help_flag = true)]
 pub struct SceneFile {
     #[arg(long)]
-    pub heightmap: Option<PathBuf>,
+    pub heightmap: Vec<PathBuf>,
     #[command(flatten)]
     pub options: SceneOptions,
 }
 
 impl SceneFile {
-    /// A scene file as it is, or for any other `input` a scene of just that heightmap.
-    pub fn of(input: &Path) -> Result<Self> {
-        if !has_extension(input, "toml") {
-            return Ok(Self { heightmap: Some(input.to_owned()), ..Self::default() });
-        }
+    pub fn read(input: &Path) -> Result<Self> {
         let mut scene =
             Self::parse(&formats::read_text(input, MAX_BYTES)?).with_context(|| input.display().to_string())?;
         // Files are named from where the scene lies, so that it opens from anywhere.
-        let SceneOptions { path, models, objects, .. } = &mut scene.options;
-        for file in [&mut scene.heightmap, path, models].into_iter().flatten().chain(objects) {
+        let SceneOptions { path, models, objects, drape, drape_normals, .. } = &mut scene.options;
+        for file in
+            [path, models, drape, drape_normals].into_iter().flatten().chain(objects).chain(&mut scene.heightmap)
+        {
             *file = input.with_file_name("").join(&file);
         }
         Ok(scene)
@@ -56,10 +53,10 @@ impl SceneFile {
                 key.get_ref(),
                 keys.join(", ")
             );
-            // Each object, and each table of them, is an option of its own. Any other list is one value.
+            // Each tile, object and table of objects is an option of its own. Any other list is one value.
             for value in value
                 .as_array()
-                .filter(|_| name.starts_with("object"))
+                .filter(|_| name.starts_with("object") || name == "heightmap")
                 .map_or(std::slice::from_ref(value), Vec::as_slice)
             {
                 words.push(format!("--{name}={}", word(value).with_context(|| format!("line {line}: {name}"))?));

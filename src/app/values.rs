@@ -70,6 +70,10 @@ pub fn size(text: &str) -> Parsed<UVec2> {
         .ok_or_else(|| format!("expected WIDTHxHEIGHT, each from 1 to {MAX_PICTURE_SIDE}"))
 }
 
+pub fn raw_size(text: &str) -> Parsed<[u32; 2]> {
+    whole_pair(text, &['x', 'X']).map(Into::into).ok_or_else(|| "expected WIDTHxHEIGHT".into())
+}
+
 pub fn sample(text: &str) -> Parsed<UVec2> {
     whole_pair(text, &[',']).ok_or_else(|| "expected COL,ROW, counted from 0".into())
 }

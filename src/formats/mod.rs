@@ -3,7 +3,8 @@
 //! Every error reads as one line with `{:#}`: the file, the cause, then the remedy.
 
 mod camera_path;
-mod heightmap;
+mod drape;
+pub mod heightmap;
 mod input;
 mod meshes;
 pub mod models;
@@ -12,11 +13,12 @@ mod objects;
 mod output;
 mod table;
 #[cfg(test)]
-mod testing;
+pub(crate) mod testing;
 mod toml_text;
 
 pub use camera_path::read_camera_path;
-pub use heightmap::{Heightmap, Summary, Units};
+pub use drape::read_drape;
+pub use heightmap::{Encoding, Heightmap, Hints, Summary, Units};
 pub use input::read_text;
 pub use meshes::{Part, write_glb, write_obj};
 pub use objects::{ObjectRow, ObjectTable};

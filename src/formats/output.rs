@@ -14,12 +14,17 @@ const MAX_LINKS: usize = 40;
 
 /// Replaces a regular file atomically. Pipes, devices and symbolic links are written through.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let written = file_to_replace(path).and_then(|file| match file {
-        Some(file) => replace(&file, bytes),
+    write_streamed(path, |file| Ok(file.write_all(bytes)?))
+}
+
+/// Like `write_file`, for more than fits in memory. An `io::Error` from `write` is taken to be about this file.
+pub(super) fn write_streamed(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    let written = file_to_replace(path).map_err(Into::into).and_then(|file| match file {
+        Some(file) => replace(&file, write),
         // Appending respects a shell's `>>` when the path is /dev/stdout.
-        None => OpenOptions::new().append(true).open(path)?.write_all(bytes),
+        None => write(&mut OpenOptions::new().append(true).open(path)?),
     });
-    written.map_err(explain).with_context(|| cannot_write(path))
+    written.map_err(|error| error.downcast().map_or_else(|other| other, explain)).with_context(|| cannot_write(path))
 }
 
 /// Saves 8-bit RGBA pixels as RGB, favouring speed over size.
@@ -80,10 +85,10 @@ fn file_to_replace(path: &Path) -> io::Result<Option<PathBuf>> {
     Err(io::Error::other("its symbolic links form a loop"))
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     let old_permissions = fs::metadata(path).ok().map(|metadata| metadata.permissions());
     if old_permissions.as_ref().is_some_and(fs::Permissions::readonly) {
-        return Err(ErrorKind::PermissionDenied.into());
+        return Err(io::Error::from(ErrorKind::PermissionDenied).into());
     }
     // `tempfile` would create the file for its owner only, whatever the umask.
     let mut file = tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))?;
@@ -91,8 +96,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         // File systems without permissions, such as FAT, refuse this and lose nothing by it.
         let _ = file.as_file().set_permissions(permissions);
     }
-    file.as_file_mut().write_all(bytes)?;
-    file.persist(path)?;
+    write(file.as_file_mut())?;
+    file.persist(path).map_err(io::Error::from)?;
     Ok(())
 }
 

@@ -1,10 +1,10 @@
 //! The driver's compiled pipelines, kept on disk between runs. The file only saves time, so no failure to read or
 //! write it is an error.
 
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::Result;
 use ash::vk;
@@ -17,8 +17,7 @@ pub(super) struct PipelineCache {
 
 impl PipelineCache {
     pub fn load(device: &ash::Device, properties: &vk::PhysicalDeviceProperties) -> Result<Self> {
-        let folder =
-            env::var_os("TIMBERLINE_CACHE").map(PathBuf::from).or(dirs::cache_dir().map(|d| d.join("timberline")));
+        let folder = crate::cache_folder();
         let file =
             folder.map(|f| f.join(format!("pipelines-{:04x}-{:04x}.bin", properties.vendor_id, properties.device_id)));
         let stored = file.as_ref().and_then(|file| fs::read(file).ok()).unwrap_or_default();

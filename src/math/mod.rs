@@ -1,9 +1,11 @@
 //! Rectangles, boxes, frusta and seeded randomness.
 
 mod bounds;
+mod order;
 mod random;
 mod rect;
 
 pub use bounds::{Aabb, Frustum};
+pub use order::{greater, lesser};
 pub use random::random;
 pub use rect::Rect;

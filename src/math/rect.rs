@@ -30,6 +30,11 @@ impl Rect {
         Self { min: self.min.max(other.min), max: self.max.min(other.max) }
     }
 
+    /// The cells of a grid of `size` that are nearest to those of this rectangle.
+    pub fn clamped_to(self, size: IVec2) -> Self {
+        Self { min: self.min.clamp(IVec2::ZERO, size - 1), max: self.max.clamp(IVec2::ONE, size) }
+    }
+
     /// The smallest rectangle around both.
     pub fn hull(self, other: Self) -> Self {
         match (self.is_empty(), other.is_empty()) {

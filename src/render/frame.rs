@@ -48,7 +48,7 @@ impl Features {
         let (device, scenery) = (graph.device().clone(), Scenery::new(graph, &world, strategy, quality)?);
         let culls_by_depth = strategy.record == RecordStrategy::Indirect && !scenery.is_empty();
         Ok(Self {
-            terrain: Terrain::new(graph, &world.heights, quality)?,
+            terrain: Terrain::new(graph, &world, quality)?,
             pyramid: culls_by_depth.then(|| Pyramid::new(&device)).transpose()?,
             shadows: Shadows::new(&device, &world.heights, quality)?,
             sky: Sky::new(&device)?,
@@ -61,8 +61,9 @@ impl Features {
     }
 
     /// Chooses the tiles of every view, and streams in a frame's budget of those that are missing.
-    pub fn plan(&mut self, graph: &mut Graph, shot: &Shot, size: UVec2) -> Result<Plan> {
+    pub fn plan(&mut self, graph: &mut Graph, shot: &Shot, size: UVec2, may_wait: bool) -> Result<Plan> {
         let heights = &self.world.heights;
+        heights.check()?;
         let mut view = View { seconds: Some(shot.seconds), ..View::of_camera(&shot.camera, size, self.quality) };
         if let Some(frozen) = &self.frozen {
             view.frustum = Frustum::new(View::of_camera(frozen, size, self.quality).clip_from(view.eye));
@@ -73,13 +74,13 @@ impl Features {
             let shadows = self.shadows.plan(heights, &mut self.terrain, shot, ground.bounds().chain(&objects));
             (ground, shadows)
         });
-        Ok(Plan { view, ground, shadows, streamed: self.terrain.stream(graph, heights)? })
+        Ok(Plan { view, ground, shadows, streamed: self.terrain.stream(graph, heights, may_wait)? })
     }
 
     /// Declares all of a frame but its tone mapping. Returns the scene and its depth.
     pub fn draw(&mut self, graph: &mut Graph, shot: &Shot, size: UVec2) -> Result<(Radiance, Arc<Image>)> {
         use vk::ImageUsageFlags as Usage;
-        let Plan { view, ground, shadows, .. } = self.plan(graph, shot, size)?;
+        let Plan { view, ground, shadows, .. } = self.plan(graph, shot, size, false)?;
         let (world, heights) = (&*self.world, &self.world.heights);
 
         let bindings = Pyramid::bind_none(graph, Bindings::default())?

@@ -57,6 +57,8 @@ shared! {
         eye_xz_m: Vec2,
         finest_level: i32,
         has_materials: u32,
+        _padding: Vec2,
+        drape_from_xz: Vec4,
     }
 
     struct Quadrant {

@@ -14,6 +14,7 @@ mod shot;
 mod sky;
 mod strategy;
 mod terrain;
+mod texture;
 mod tone_map;
 mod view;
 

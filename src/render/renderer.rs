@@ -141,7 +141,7 @@ impl Renderer {
         self.fit_pool(size)?;
         loop {
             let mut graph = self.frames.begin()?;
-            let streamed = self.features.plan(&mut graph, shot, size)?.streamed;
+            let streamed = self.features.plan(&mut graph, shot, size, true)?.streamed;
             self.frames.submit(graph, None)?;
             if !streamed {
                 return Ok(());

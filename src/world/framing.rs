@@ -40,7 +40,7 @@ impl World {
         let (size, side_m) = (bounds.size(), bounds.size().xz().max_element());
         let eyes = Rect::new(IVec2::ZERO, IVec2::splat(STANDPOINTS)).cells().flat_map(|cell| {
             let xz = (cell.as_dvec2() + 0.5) / f64::from(STANDPOINTS) * size.xz();
-            let lowest_m = self.heights.height_at(0, xz) + (0.1 * size.y).max(0.015 * side_m);
+            let lowest_m = self.heights.height_at(self.heights.held_level(), xz) + (0.1 * size.y).max(0.015 * side_m);
             ALTITUDES.map(|share| DVec3::new(xz.x, lowest_m.max(bounds.min.y + share * size.y), xz.y))
         });
         let candidates = eyes.flat_map(|eye| {

@@ -1,74 +1,127 @@
 //! A grid of heights in square pages. Pages are shared between clones, so a snapshot costs only its page table.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use glam::IVec2;
 use rayon::prelude::*;
 
+use super::paging::{Pager, Slot};
 use crate::math::Rect;
 
-const PAGE_SIDE: i32 = 128;
+pub(super) const PAGE_SIDE: i32 = 128;
+pub(super) const PAGE_SAMPLES: usize = (PAGE_SIDE * PAGE_SIDE) as usize;
+
+/// A page's rows. Those of its samples that lie outside the grid mean nothing.
+pub(super) type Samples = Arc<[f32]>;
+
+#[derive(Clone)]
+pub(super) enum Page {
+    Held(Samples),
+    Filed(Arc<Pager>, Slot),
+}
 
 #[derive(Clone)]
 pub(super) struct Grid {
     pub size: IVec2,
-    pages_across: i32,
-    pages: Vec<Arc<[f32]>>,
+    /// Row by row.
+    pub pages: Vec<Page>,
+}
+
+impl Page {
+    /// In the pager's file if there is one, and else in memory.
+    pub fn new(samples: &[f32], pager: Option<&Arc<Pager>>) -> Self {
+        pager.map_or_else(|| Self::Held(samples.into()), |pager| Self::Filed(pager.clone(), pager.append_page(samples)))
+    }
+
+    /// May wait for the disk.
+    pub fn samples(&self) -> Cow<'_, Samples> {
+        match self {
+            Self::Held(samples) => Cow::Borrowed(samples),
+            Self::Filed(pager, slot) => Cow::Owned(pager.page(*slot)),
+        }
+    }
 }
 
 impl Grid {
     pub fn new(size: IVec2, height_at: impl Fn(IVec2) -> f32 + Sync) -> Self {
-        let pages = Rect::new(IVec2::ZERO, size).coarsened(PAGE_SIDE);
         let fill = |page: IVec2| {
             let cell = |index| page * PAGE_SIDE + IVec2::new(index % PAGE_SIDE, index / PAGE_SIDE);
-            (0..PAGE_SIDE * PAGE_SIDE).map(|index| height_at(cell(index).min(size - 1))).collect()
+            Page::Held((0..PAGE_SIDE * PAGE_SIDE).map(|index| height_at(cell(index).min(size - 1))).collect())
         };
-        Self {
-            size,
-            pages_across: pages.max.x,
-            pages: Vec::from_iter(pages.cells()).into_par_iter().map(fill).collect(),
+        Self { size, pages: Vec::from_iter(Self::pages_for(size).cells()).into_par_iter().map(fill).collect() }
+    }
+
+    pub fn pages_for(size: IVec2) -> Rect {
+        Rect::new(IVec2::ZERO, size).coarsened(PAGE_SIDE)
+    }
+
+    pub fn index_of(&self, page: IVec2) -> usize {
+        (page.y * Self::pages_for(self.size).max.x + page.x) as usize
+    }
+
+    /// Whether `read` would find all of `area` in memory. What it would not is loaded in the background.
+    pub fn fetch(&self, area: Rect) -> bool {
+        let is_absent = |&page: &IVec2| match &self.pages[self.index_of(page)] {
+            Page::Held(_) => false,
+            Page::Filed(pager, slot) => !pager.fetch(*slot),
+        };
+        area.clamped_to(self.size).coarsened(PAGE_SIDE).cells().filter(is_absent).count() == 0
+    }
+
+    /// The samples of `area` that lie in the grid, in no order, if they are all in memory.
+    pub fn peek(&self, area: Rect) -> Option<Vec<f32>> {
+        let (inside, mut found) = (area.clamped_to(self.size), Vec::new());
+        for page in inside.coarsened(PAGE_SIDE).cells() {
+            let samples = match &self.pages[self.index_of(page)] {
+                Page::Held(samples) => samples.clone(),
+                Page::Filed(pager, slot) => pager.cached(*slot)?,
+            };
+            runs(&samples, page, inside).for_each(|(_, run)| found.extend(run));
         }
-    }
-
-    /// The lowest and highest value.
-    pub fn range(&self) -> [f32; 2] {
-        let nothing = [f32::INFINITY, f32::NEG_INFINITY];
-        let merge = |a: [f32; 2], b: [f32; 2]| [a[0].min(b[0]), a[1].max(b[1])];
-        self.pages
-            .par_iter()
-            .map(|page| page.iter().map(|&value| [value; 2]).fold(nothing, merge))
-            .reduce(|| nothing, merge)
-    }
-
-    /// Outside the grid, its edge goes on.
-    pub fn at(&self, cell: IVec2) -> f32 {
-        self.run_from(cell.clamp(IVec2::ZERO, self.size - 1))[0]
+        Some(found)
     }
 
     /// Copies `area` to `out`, row by row. Outside the grid, its edge goes on.
     pub fn read(&self, area: Rect, out: &mut [f32]) {
-        for (y, mut row) in (area.min.y..).zip(out.chunks_exact_mut(area.size().x as usize)) {
-            let mut cell = IVec2::new(area.min.x, y.clamp(0, self.size.y - 1));
-            while !row.is_empty() {
-                let count;
-                if (0..self.size.x).contains(&cell.x) {
-                    let run = self.run_from(cell);
-                    count = run.len().min(row.len());
-                    row[..count].copy_from_slice(&run[..count]);
-                } else {
-                    count = if cell.x < 0 { row.len().min(-cell.x as usize) } else { row.len() };
-                    row[..count].fill(self.at(cell));
-                }
-                (row, cell.x) = (&mut row[count..], cell.x + count as i32);
+        if area.is_empty() {
+            return;
+        }
+        let (inside, width) = (area.clamped_to(self.size), area.size().x as usize);
+        let landing = (inside.min - area.min).clamp(IVec2::ZERO, area.size() - inside.size());
+        for page in inside.coarsened(PAGE_SIDE).cells() {
+            for (cell, run) in runs(&self.pages[self.index_of(page)].samples(), page, inside) {
+                let to = (cell - inside.min + landing).as_usizevec2();
+                out[to.y * width + to.x..][..run.len()].copy_from_slice(run);
             }
         }
+        if inside != area {
+            extend_edges(out, area.size(), Rect::new(landing, inside.size()));
+        }
     }
+}
 
-    /// From a cell inside the grid to the end of its page's row.
-    fn run_from(&self, cell: IVec2) -> &[f32] {
-        let (page, within) = (cell / PAGE_SIDE, cell % PAGE_SIDE);
-        let row = &self.pages[(page.y * self.pages_across + page.x) as usize][(within.y * PAGE_SIDE) as usize..];
-        &row[within.x as usize..PAGE_SIDE as usize]
+/// The rows of `page` within `area`, each with its first cell.
+fn runs(samples: &[f32], page: IVec2, area: Rect) -> impl Iterator<Item = (IVec2, &[f32])> {
+    let corner = page * PAGE_SIDE;
+    let part = area.intersection(Rect::new(corner, IVec2::splat(PAGE_SIDE)));
+    (part.min.y..part.max.y).map(move |y| {
+        let first = part.min.with_y(y);
+        (first, &samples[(first - corner).dot(IVec2::new(1, PAGE_SIDE)) as usize..][..part.size().x as usize])
+    })
+}
+
+/// Fills a window of `size` outwards from the part of it that is `known`.
+fn extend_edges(window: &mut [f32], size: IVec2, known: Rect) {
+    let [size, min, max] = [size, known.min, known.max].map(|corner| corner.as_usizevec2());
+    for row in window.chunks_exact_mut(size.x).take(max.y).skip(min.y) {
+        let (west, east) = (row[min.x], row[max.x - 1]);
+        row[..min.x].fill(west);
+        row[max.x..].fill(east);
+    }
+    for y in (0..min.y).chain(max.y..size.y) {
+        let from = y.clamp(min.y, max.y - 1) * size.x;
+        window.copy_within(from..from + size.x, y * size.x);
     }
 }
 

@@ -13,7 +13,7 @@ impl World {
     /// The middle of a level, low-lying place of this radius, if possible near the front of the first view.
     pub fn level_site(&self, radius_m: f64) -> DVec3 {
         let ((eye, target), bounds) = (self.best_view(), self.heights.bounds());
-        let ground = |xz: DVec2| DVec3::new(xz.x, self.heights.height_at(0, xz), xz.y);
+        let ground = |xz: DVec2| DVec3::new(xz.x, self.heights.height_at(self.heights.held_level(), xz), xz.y);
         let cost = |site: DVec3| {
             let around = (0..12).map(|spoke| {
                 ground(site.xz() + DVec2::from_angle(2.4 * f64::from(spoke)) * radius_m * f64::from(4 + spoke) / 15.0)

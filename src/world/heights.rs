@@ -1,24 +1,31 @@
 //! The terrain as a pyramid of levels. Level 0 is the data, each level above keeps every second sample of the one
 //! below, and the levels below 0 are made on demand by subdivision.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
+use rayon::prelude::*;
 
 use super::grid::Grid;
-use super::relief::{Blocks, Relief};
+use super::import::Source;
+use super::pyramid::{Level, Pyramid};
+use super::relief::Relief;
 use super::subdivision;
 use crate::math::{Aabb, Rect};
 
 /// Subdivision goes on until samples are this close, or for this many steps.
 const FINEST_SPACING_M: f64 = 0.3;
 const MAX_SUBDIVISIONS: i32 = 8;
-/// The pyramid ends with a level of at most this many cells a side.
-const TOP_CELLS: i32 = 32;
 /// Each level of displacement is this share of the one before. At a half, every scale is equally rough.
 const DISPLACEMENT_FALLOFF: f32 = 0.5;
 
 #[derive(Clone)]
 pub struct Heights {
-    levels: Vec<(Grid, Blocks)>,
+    pyramid: Pyramid,
+    /// What they were read from.
+    pub(super) source: Option<Arc<Source>>,
     spacing_m: DVec2,
     finest_level: i32,
     displacement_m: f32,
@@ -29,19 +36,17 @@ impl Heights {
     /// `size` samples, at least two each way. No point of the surface is displaced by more than `displacement_m`.
     pub fn new(size: IVec2, spacing_m: DVec2, displacement_m: f32, height_at: impl Fn(IVec2) -> f32 + Sync) -> Self {
         let data = Grid::new(size, height_at);
-        let range_m = data.range();
-        let blocks = Blocks::new(&data, None);
-        let mut levels = vec![(data, blocks)];
-        while let Some((finer, finer_blocks)) =
-            levels.last().filter(|(grid, _)| grid.size.max_element() > TOP_CELLS + 1)
-        {
-            let grid = Grid::new(finer.size / 2 + 1, |cell| finer.at(2 * cell));
-            let blocks = Blocks::new(&grid, Some(finer_blocks));
-            levels.push((grid, blocks));
-        }
+        let (nothing, merge) = (Relief::NOTHING, Relief::merged);
+        let of_pages =
+            data.pages.par_iter().map(|page| page.samples().iter().copied().fold(nothing, Relief::with_height));
+        let Relief { low_m, high_m, .. } = of_pages.reduce(|| nothing, merge);
+        Self::of_pyramid(Pyramid::build(data, None, |_| ()), [low_m, high_m], spacing_m, displacement_m)
+    }
+
+    pub(super) fn of_pyramid(pyramid: Pyramid, range_m: [f32; 2], spacing_m: DVec2, displacement_m: f32) -> Self {
         let subdivisions = (spacing_m.max_element() / FINEST_SPACING_M).log2().ceil() as i32;
         let finest_level = -subdivisions.clamp(i32::from(displacement_m > 0.0), MAX_SUBDIVISIONS);
-        Self { levels, spacing_m, finest_level, displacement_m, range_m }
+        Self { pyramid, source: None, spacing_m, finest_level, displacement_m, range_m }
     }
 
     pub fn finest_level(&self) -> i32 {
@@ -49,7 +54,32 @@ impl Heights {
     }
 
     pub fn top_level(&self) -> i32 {
-        self.levels.len() as i32 - 1
+        self.pyramid.levels.len() as i32 - 1
+    }
+
+    /// The finest level of the data that is wholly in memory, as are all above it. It is 0 unless the map is large.
+    pub fn held_level(&self) -> i32 {
+        self.pyramid.held_level() as i32
+    }
+
+    /// The number of samples each way at level 0.
+    pub fn size(&self) -> IVec2 {
+        self.pyramid.levels[0].grid.size
+    }
+
+    /// The latitude and longitude of the centre in degrees, if the file tells.
+    pub fn place(&self) -> Option<[f64; 2]> {
+        self.source.as_ref()?.map.place()
+    }
+
+    /// Those that the heights were read from, each tile of a folder among them.
+    pub fn files(&self) -> &[PathBuf] {
+        self.source.as_ref().map_or(&[], |source| &source.map.files)
+    }
+
+    /// Fails once a page could not be read from the disk. Level ground stands in for such a page.
+    pub fn check(&self) -> Result<()> {
+        self.pyramid.pager.as_ref().map_or(Ok(()), |pager| pager.check())
     }
 
     /// East-west and north-south.
@@ -59,7 +89,7 @@ impl Heights {
 
     /// The map's width and depth in cells of `level`. Above level 0 the last cell may be only partly on the map.
     pub fn cells(&self, level: i32) -> DVec2 {
-        (self.levels[0].0.size - 1).as_dvec2() * power_of_two(-level)
+        (self.size() - 1).as_dvec2() * power_of_two(-level)
     }
 
     /// The lowest and highest sample.
@@ -79,10 +109,19 @@ impl Heights {
         self.displacement_m * share(level) / (self.finest_level..0).map(share).sum::<f32>()
     }
 
+    /// Whether `read` would find this whole area in memory. It never waits, but loads the rest in the background.
+    pub fn fetch(&self, level: i32, area: Rect) -> bool {
+        match usize::try_from(level) {
+            Ok(level) => self.pyramid.levels[level].grid.fetch(area),
+            Err(_) => self.fetch(level + 1, subdivision::support(area)),
+        }
+    }
+
     /// Copies the samples in `area` of `level` to `out`, row by row. Outside the map, its edge goes on.
+    /// It waits for the disk unless `fetch` says otherwise.
     pub fn read(&self, level: i32, area: Rect, out: &mut [f32]) {
         if level >= 0 {
-            return self.levels[level as usize].0.read(area, out);
+            return self.pyramid.levels[level as usize].grid.read(area, out);
         }
         let support = subdivision::support(area);
         let mut coarse = vec![0.0; support.size().element_product() as usize];
@@ -99,6 +138,15 @@ impl Heights {
         self.height_at(self.finest_level, point.xz())
     }
 
+    /// `height_at` the finest level from `level` up that needs no wait for the disk.
+    pub fn height_at_hand(&self, level: i32, xz_m: DVec2) -> f64 {
+        let is_there = |level: &i32| {
+            let at = (xz_m / self.spacing_m(*level)).clamp(DVec2::ZERO, self.cells(*level));
+            self.fetch(*level, Rect::new(at.as_ivec2(), IVec2::splat(2)))
+        };
+        self.height_at((level..self.held_level()).find(is_there).unwrap_or(level.max(self.held_level())), xz_m)
+    }
+
     /// Bilinear in the samples of `level`.
     pub fn height_at(&self, level: i32, xz_m: DVec2) -> f64 {
         let at = (xz_m / self.spacing_m(level)).clamp(DVec2::ZERO, self.cells(level));
@@ -108,15 +156,18 @@ impl Heights {
         (a + (b - a) * t.x) * (1.0 - t.y) + (c + (d - c) * t.x) * t.y
     }
 
-    /// Over these cells of `level`.
+    /// Over these cells of `level`. It never waits, so for a small area below level 0 the bounds are looser until
+    /// `fetch` holds for it.
     pub fn relief(&self, level: i32, cells: Rect) -> Relief {
-        let (grid, blocks) = &self.levels[level.max(0) as usize];
+        let Level { grid, blocks } = &self.pyramid.levels[level.max(0) as usize];
         let stored_cells = cells.coarsened(1 << (-level).max(0));
         let mut relief = blocks.relief(stored_cells);
-        if level < 0 && stored_cells.size().max_element() <= 16 {
+        if level < 0
+            && stored_cells.size().max_element() <= 16
+            && let Some(samples) = grid.peek(Rect { max: stored_cells.max + 1, ..stored_cells })
+        {
             // A block would be far larger than the area, so its bounds would be far too loose.
-            let samples = Rect { max: stored_cells.max + 1, ..stored_cells }.cells().map(|cell| grid.at(cell));
-            let tight = samples.fold(Relief::NOTHING, Relief::with_height).widened(2.0 * relief.error_m);
+            let tight = samples.into_iter().fold(Relief::NOTHING, Relief::with_height).widened(2.0 * relief.error_m);
             relief = Relief { error_m: relief.error_m, ..tight };
         }
         // Each subdivision leaves about a third of the error. Ground that is missed by more than a cell in height is

@@ -1,16 +1,19 @@
 //! Height bounds and measured errors for blocks of each level, so that the quadtree never has to look at samples.
 
+use bytemuck::{Pod, Zeroable};
 use glam::IVec2;
+use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::grid::Grid;
-use crate::math::Rect;
+use super::scale::Linear;
+use crate::math::{Rect, greater, lesser};
 
 /// Cells of its own level along a block's side.
-const BLOCK_CELLS: i32 = 16;
+pub(super) const BLOCK_CELLS: i32 = 16;
 
 /// What is known about the ground over some area, at one level.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
 pub struct Relief {
     /// The finest surface stays between these.
     pub low_m: f32,
@@ -30,7 +33,7 @@ impl Relief {
         Self { low_m: self.low_m - by_m, high_m: self.high_m + by_m, ..self }
     }
 
-    fn merged(self, other: Self) -> Self {
+    pub(super) fn merged(self, other: Self) -> Self {
         Self {
             low_m: self.low_m.min(other.low_m),
             high_m: self.high_m.max(other.high_m),
@@ -39,8 +42,9 @@ impl Relief {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Block {
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Block {
     relief: Relief,
     /// The largest sum of the second differences along X and along Z.
     bend_m: f32,
@@ -49,27 +53,30 @@ struct Block {
 #[derive(Clone)]
 pub(super) struct Blocks {
     size: IVec2,
-    blocks: Vec<Block>,
+    /// Row by row.
+    pub blocks: Vec<Block>,
 }
 
 impl Blocks {
-    /// `finer` is the level below. The data itself has none.
-    pub fn new(grid: &Grid, finer: Option<&Self>) -> Self {
-        let area = Rect::new(IVec2::ZERO, grid.size).coarsened(BLOCK_CELLS);
-        let measure = |at: IVec2| {
-            let Block { relief: own, bend_m } = Block::measure(grid, at);
-            let relief = match finer {
-                // Subdivision moves a midpoint an eighth of the bend off its chord, and a third as much again later.
-                None => Relief { error_m: bend_m / 6.0, ..own.widened(bend_m / 3.0) },
-                // A sample that this level leaves out lies half its second difference off the chord.
-                Some(finer) => finer
-                    .within(Rect::new(2 * at, IVec2::splat(2)))
-                    .map(|child| Relief { error_m: child.relief.error_m + child.bend_m / 2.0, ..child.relief })
-                    .fold(own, Relief::merged),
-            };
-            Block { relief, bend_m }
-        };
-        Self { size: area.max, blocks: Vec::from_iter(area.cells()).into_par_iter().map(measure).collect() }
+    /// For a level of `samples`, and still to be measured.
+    pub fn new(samples: IVec2) -> Self {
+        let size = Rect::new(IVec2::ZERO, samples).coarsened(BLOCK_CELLS).max;
+        Self { size, blocks: bytemuck::zeroed_vec(size.element_product() as usize) }
+    }
+
+    /// Stores those of `blocks`, the rows of `area`, that belong to the level.
+    pub fn set(&mut self, area: Rect, blocks: &[Block]) {
+        for (at, &block) in area.cells().zip(blocks).filter(|(at, _)| at.cmplt(self.size).all()) {
+            self.blocks[(at.y * self.size.x + at.x) as usize] = block;
+        }
+    }
+
+    pub fn rescale(&mut self, metres: Linear) {
+        let gain = metres.gain.abs() as f32;
+        self.blocks.par_iter_mut().for_each(|Block { relief, bend_m }| {
+            let [low_m, high_m] = metres.of_range([relief.low_m, relief.high_m]);
+            (*relief, *bend_m) = (Relief { low_m, high_m, error_m: relief.error_m * gain }, *bend_m * gain);
+        });
     }
 
     /// Over these cells of the level.
@@ -79,29 +86,50 @@ impl Blocks {
 
     /// Outside the grid, its edge goes on.
     fn within(&self, blocks: Rect) -> impl Iterator<Item = Block> {
-        let clamped =
-            Rect { min: blocks.min.clamp(IVec2::ZERO, self.size - 1), max: blocks.max.clamp(IVec2::ONE, self.size) };
-        clamped.cells().map(|at| self.blocks[(at.y * self.size.x + at.x) as usize])
+        blocks.clamped_to(self.size).cells().map(|at| self.blocks[(at.y * self.size.x + at.x) as usize])
     }
 }
 
-impl Block {
-    fn measure(grid: &Grid, at: IVec2) -> Self {
-        const SAMPLES: usize = BLOCK_CELLS as usize + 1;
-        let mut window = [[0.0; SAMPLES + 2]; SAMPLES + 2];
-        grid.read(Rect::new(at * BLOCK_CELLS - 1, IVec2::splat(SAMPLES as i32 + 2)), window.as_flattened_mut());
+/// The blocks of a square whose first is `corner`, row by row. `window` has their samples and one more all round.
+/// `finer` is the level below; the data itself has none.
+#[multiversion(targets("x86_64+avx2"))]
+pub(super) fn measure<const SIDE: usize>(window: &[[f32; SIDE]], corner: IVec2, finer: Option<&Blocks>) -> Vec<Block> {
+    const CELLS: usize = BLOCK_CELLS as usize;
+    let mut blocks = Vec::with_capacity((SIDE / CELLS).pow(2));
+    for (y, rows) in (0..).zip(window.windows(CELLS + 3).step_by(CELLS)) {
         // One running value for each column, which lets the compiler use vectors.
-        let (mut low, mut high, mut bend) =
-            ([f32::INFINITY; SAMPLES], [f32::NEG_INFINITY; SAMPLES], [0.0_f32; SAMPLES]);
-        for [north, row, south] in window.array_windows() {
-            for x in 0..SAMPLES {
+        let (mut low, mut high, mut bend) = ([f32::INFINITY; SIDE], [f32::NEG_INFINITY; SIDE], [0.0; SIDE]);
+        for [north, row, south] in rows.array_windows() {
+            for x in 0..SIDE - 2 {
                 let height = row[x + 1];
                 let along = (row[x] + row[x + 2] - 2.0 * height).abs();
                 let across = (north[x + 1] + south[x + 1] - 2.0 * height).abs();
-                (low[x], high[x], bend[x]) = (low[x].min(height), high[x].max(height), bend[x].max(along + across));
+                (low[x], high[x]) = (lesser(low[x], height), greater(high[x], height));
+                bend[x] = greater(bend[x], along + across);
             }
         }
-        let relief = low.into_iter().chain(high).fold(Relief::NOTHING, Relief::with_height);
-        Self { relief, bend_m: bend.into_iter().fold(0.0, f32::max) }
+        blocks.extend((0..SIDE / CELLS).map(|x| {
+            let [low, high, bend] = [&low, &high, &bend].map(|columns| columns[x * CELLS..][..=CELLS].iter().copied());
+            let (low_m, high_m) = (low.fold(f32::INFINITY, lesser), high.fold(f32::NEG_INFINITY, greater));
+            let own = Block { relief: Relief { low_m, high_m, error_m: 0.0 }, bend_m: bend.fold(0.0, greater) };
+            own.with_detail(corner + IVec2::new(x as i32, y), finer)
+        }));
+    }
+    blocks
+}
+
+impl Block {
+    /// Adds what lies between the samples.
+    fn with_detail(self, at: IVec2, finer: Option<&Blocks>) -> Self {
+        let relief = match finer {
+            // Subdivision moves a midpoint an eighth of the bend off its chord, and a third as much again later.
+            None => Relief { error_m: self.bend_m / 6.0, ..self.relief.widened(self.bend_m / 3.0) },
+            // A sample that this level leaves out lies half its second difference off the chord.
+            Some(finer) => finer
+                .within(Rect::new(2 * at, IVec2::splat(2)))
+                .map(|child| Relief { error_m: child.relief.error_m + child.bend_m / 2.0, ..child.relief })
+                .fold(self.relief, Relief::merged),
+        };
+        Self { relief, ..self }
     }
 }

@@ -4,6 +4,7 @@ mod bad_input;
 mod benchmark;
 mod commands;
 mod forest;
+mod heightmaps;
 mod layers;
 mod memory;
 mod models;

@@ -49,7 +49,7 @@ pub fn wooded_hills(trees: u32, rocks: u32) -> Arc<World> {
     let kinds = [Species::Birch, Species::Spruce].map(|species| TreeKind::new(Recipe::of(species).grow().unwrap()));
     let forest = Forest::new(kinds.into(), scatter(trees, 2, 1.0));
     let props = Props::new((0..3).map(|seed| Prop::new(rock(seed, 1).into())).collect(), scatter(rocks, 3, 3.0));
-    Arc::new(World { heights, forest, props })
+    Arc::new(World { forest, props, ..World::bare(heights) })
 }
 
 /// A seeded stream of numbers from 0 to 1 (Steele, Lea and Flood's SplitMix64).

@@ -49,6 +49,10 @@ impl Rig {
         self.pitch = ahead.y.atan2(ahead.xz().length()).clamp(-MAX_PITCH, MAX_PITCH);
     }
 
+    fn ground(&self, heights: &Heights) -> f64 {
+        heights.height_at_hand(heights.finest_level(), self.eye.xz())
+    }
+
     pub fn camera(&self) -> Camera {
         Camera {
             eye: self.eye,
@@ -65,7 +69,7 @@ impl Rig {
     pub fn advance(&mut self, heights: &Heights, wish: DVec3, seconds: f64) {
         let pitch = if self.mode == CameraMode::Fly { self.pitch } else { 0.0 };
         let along = DQuat::from_euler(EulerRot::YXZ, self.yaw, pitch, 0.0) * wish.with_y(0.0) + DVec3::Y * wish.y;
-        let (bounds, altitude_m) = (heights.bounds(), self.eye.y - heights.ground_under(self.eye));
+        let (bounds, altitude_m) = (heights.bounds(), self.eye.y - self.ground(heights));
         let speed = if self.mode == CameraMode::Walk { WALK_M_PER_S } else { 8.0 + 0.8 * altitude_m.max(0.0) };
         // Speed grows with height, so without a limit a held key would reach infinity.
         let reach_m = 20.0 * bounds.size().max_element() + 1e4;
@@ -73,9 +77,9 @@ impl Rig {
         self.eye = moved.clamp(self.eye.min(bounds.min - reach_m), self.eye.max(bounds.max + reach_m));
         if self.mode == CameraMode::Walk {
             self.eye = self.eye.clamp(bounds.min, bounds.max);
-            self.eye.y = heights.ground_under(self.eye) + EYE_HEIGHT_M;
+            self.eye.y = self.ground(heights) + EYE_HEIGHT_M;
         } else {
-            self.eye.y = self.eye.y.max(heights.ground_under(self.eye) + CLEARANCE_M);
+            self.eye.y = self.eye.y.max(self.ground(heights) + CLEARANCE_M);
         }
     }
 
@@ -124,7 +128,7 @@ fn distance_to_ground(heights: &Heights, origin: DVec3, direction: DVec3) -> f64
     let farthest_m = heights.bounds().distance_to(origin) + heights.bounds().size().length();
     let is_underground = |distance: &f64| {
         let point = origin + direction * distance;
-        point.y < heights.height_at(0, point.xz())
+        point.y < heights.height_at_hand(0, point.xz())
     };
     let steps = std::iter::successors(Some(CLEARANCE_M), |distance| Some(distance * 1.01));
     steps.take_while(|distance| *distance < farthest_m).find(is_underground).unwrap_or(farthest_m)

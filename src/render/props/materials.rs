@@ -2,32 +2,23 @@
 //! skin, and so one batch of draws. Equal images are uploaded once.
 
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{UVec2, Vec2, Vec4};
-use image::{Rgba, RgbaImage};
+use glam::{Vec2, Vec4};
+use image::RgbaImage;
 use rustc_hash::FxHashMap;
 
-use crate::gpu::{Image, ImageDesc, Sampler, SamplerDesc, vk};
+use crate::gpu::{Sampler, SamplerDesc, vk};
 use crate::graph::{Bindings, Graph};
 use crate::render::layouts;
 use crate::render::shaders::*;
-use crate::tree::textures;
+use crate::render::texture::{self, Content};
 use crate::world::props::{Alpha, Material, Mesh, Texture, Wrap};
 
 /// From here up, what blends is drawn as solid, and so hides what is behind it and casts shadows.
 const ALL_BUT_OPAQUE: f32 = 0.95;
 /// The most that Vulkan lets a device ask of a uniform buffer's offset, twice.
 const UNIFORM_STRIDE: usize = 512;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Content {
-    Values,
-    Colours,
-    /// Colours that are cut out under this alpha. It is scaled to a half, and the mips keep the share that passes.
-    CutOut(u8),
-}
 
 /// A material without its plain factors, and whether any of it can be solid.
 #[derive(PartialEq)]
@@ -110,7 +101,7 @@ pub fn upload(graph: &mut Graph, skins: &[Skin]) -> Result<Vec<Bindings>> {
         bytes[..size_of::<layouts::Material>()].copy_from_slice(bytemuck::bytes_of(&skin.uniform()));
     }
     let uniforms = graph.constant_buffer("prop materials", &bytes)?;
-    let white = upload_image(graph, "no texture", &RgbaImage::from_pixel(1, 1, Rgba([255; 4])), Content::Values)?;
+    let nothing = texture::upload(graph, "no texture", &RgbaImage::new(1, 1), Content::Values, None)?;
     let (mut images, mut samplers, mut all) = (FxHashMap::default(), FxHashMap::default(), Vec::new());
     for (number, skin) in skins.iter().enumerate() {
         let uniform = uniforms.part((number * UNIFORM_STRIDE) as u64, size_of::<layouts::Material>() as u64);
@@ -123,9 +114,9 @@ pub fn upload(graph: &mut Graph, skins: &[Skin]) -> Result<Vec<Bindings>> {
             let image = match map.map(|map| (&map.image, images.entry((map.image.key, content)))) {
                 Some((_, Entry::Occupied(entry))) => entry.into_mut(),
                 Some((image, Entry::Vacant(entry))) => {
-                    entry.insert(upload_image(graph, &image.name, &image.pixels, content)?)
+                    entry.insert(texture::upload(graph, &image.name, &image.pixels, content, None)?)
                 }
-                None => &white,
+                None => &nothing,
             };
             bindings = bindings.sampled(slot, image, &samplers[&desc]);
         }
@@ -141,26 +132,4 @@ fn sampler_of(texture: &Texture) -> SamplerDesc {
         Wrap::Clamp => vk::SamplerAddressMode::CLAMP_TO_EDGE,
     });
     SamplerDesc { address, ..if texture.is_blocky { SamplerDesc::NEAREST } else { SamplerDesc::LINEAR } }
-}
-
-fn upload_image(graph: &mut Graph, name: &str, texels: &RgbaImage, content: Content) -> Result<Arc<Image>> {
-    use vk::ImageUsageFlags as Usage;
-    let format = if content == Content::Values { vk::Format::R8G8B8A8_UNORM } else { vk::Format::R8G8B8A8_SRGB };
-    let (size, usage) = (UVec2::from(texels.dimensions()), Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
-    let image =
-        Image::new(graph.device(), name, ImageDesc::new(format, size, usage).mips(size.max_element().ilog2() + 1))?;
-    let made = if let Content::CutOut(cutoff) = content {
-        let mut scaled = texels.clone();
-        scaled.pixels_mut().for_each(|texel| texel[3] = (128 * u16::from(texel[3]) / u16::from(cutoff)).min(255) as u8);
-        Some(textures::mips(&scaled))
-    } else {
-        None
-    };
-    let mips = (0..).zip(made.as_deref().unwrap_or(std::slice::from_ref(texels)));
-    let parts = mips.map(|(mip, texels)| Ok((0, mip, graph.stage(texels.as_raw())?))).collect::<Result<_>>()?;
-    graph.upload("prop texture", &image, parts);
-    if made.is_none() {
-        graph.fill_mips("prop texture mips", &image);
-    }
-    Ok(image)
 }

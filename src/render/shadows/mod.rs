@@ -47,6 +47,7 @@ impl Shadows {
     /// The next frame draws its shadows from nothing.
     pub fn forget(&mut self) {
         self.forget_if(|_, _| true);
+        self.sweep.forget();
     }
 
     fn forget_if(&mut self, is_stale: impl Fn(usize, Sun) -> bool) {

@@ -75,13 +75,20 @@ impl Sweep {
         })
     }
 
+    /// The next frame places the windows anew.
+    pub fn forget(&mut self) {
+        self.windows.iter_mut().for_each(|window| window.cells = Rect::default());
+    }
+
     /// Brings the windows up to date. `sun` is used only if the last one has been forgotten.
     pub fn draw(&mut self, graph: &mut Graph, heights: &Heights, eye: DVec3, sun: Sun) -> Result<()> {
         let mut is_stale = self.sun.is_none();
         let sun = *self.sun.get_or_insert(sun);
         for layer in (0..self.windows.len()).rev() {
             let cells = self.place(heights, layer, eye);
-            if cells != self.windows[layer].cells {
+            // A window stays where it is until its new heights have come from the disk. Only its first are waited for.
+            let Window { level, cells: last, .. } = self.windows[layer];
+            if cells != last && (last.is_empty() || heights.fetch(level, Rect { max: cells.max + 1, ..cells })) {
                 self.windows[layer].cells = cells;
                 self.upload(graph, heights, layer)?;
                 is_stale = true;

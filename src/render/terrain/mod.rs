@@ -1,5 +1,6 @@
 //! Terrain: a quadtree of tiles chosen on the CPU, streamed into a pool, and cut into triangles by the tessellator.
 
+mod drape;
 mod materials;
 mod pool;
 mod quadtree;
@@ -20,7 +21,8 @@ use super::view::View;
 use super::{GroundStyle, Quality, Shot, Show, layouts, shadows};
 use crate::gpu::{BufferSlice, Device, Pipeline, RasterDesc, Variants, vk};
 use crate::graph::{Bindings, DrawList, Graph};
-use crate::world::Heights;
+use crate::world::{Heights, World};
+use drape::Drape;
 use materials::Materials;
 use pool::Pool;
 use quadtree::Leaf;
@@ -59,11 +61,12 @@ pub struct Terrain {
     /// For `Quality::Reference`, every tile of the data and above: no view of it may do without them.
     pinned: Vec<TileKey>,
     materials: Materials,
+    drape: Drape,
     pipelines: Variants<Show>,
 }
 
 impl Terrain {
-    pub fn new(graph: &mut Graph, heights: &Heights, quality: Quality) -> Result<Self> {
+    pub fn new(graph: &mut Graph, World { heights, drape, .. }: &World, quality: Quality) -> Result<Self> {
         let most_slots = graph.device().limits().max_image_array_layers as usize;
         let mut pinned = Vec::from_iter((quality == Quality::Reference).then(|| TileKey::root(heights)));
         let mut next = 0;
@@ -76,7 +79,7 @@ impl Terrain {
             tiles <= room,
             "--reference keeps the whole map on the device, which has room for {room} of its {tiles} tiles; crop the map"
         );
-        let (materials, pipelines) = (Materials::new(graph)?, Variants::default());
+        let (materials, drape, pipelines) = (Materials::new(graph)?, Drape::new(graph, drape)?, Variants::default());
         Ok(Self {
             residency: Residency::new(0),
             pool: None,
@@ -85,6 +88,7 @@ impl Terrain {
             most_slots,
             pinned,
             materials,
+            drape,
             pipelines,
         })
     }
@@ -164,15 +168,17 @@ impl Terrain {
         !selection.is_loosened && selection.has_arrived(&self.residency)
     }
 
-    /// Returns whether any tile arrived, or the pool had to become smaller.
-    pub fn stream(&mut self, graph: &mut Graph, heights: &Heights) -> Result<bool> {
+    /// Returns whether the next frame may choose or get other tiles. Unless it `may_wait`, a tile that is
+    /// still on the disk is asked for, and comes in a later frame.
+    pub fn stream(&mut self, graph: &mut Graph, heights: &Heights, may_wait: bool) -> Result<bool> {
+        let is_at_hand = |key: &TileKey| may_wait || key.level < 0 || heights.fetch(key.level, key.samples());
         let (pool, mut grown) = (self.pool.as_ref().expect("a frame has begun"), Ok(()));
-        let mut arrivals = self.residency.admit(TileKey::root(heights), TILES_PER_FRAME, |slots| {
+        let mut arrivals = self.residency.admit(TileKey::root(heights), TILES_PER_FRAME, is_at_hand, |slots| {
             grown = pool.grow(slots);
             grown.is_ok()
         });
         // Too little memory for more pages means less detail, unless there would be none at all.
-        let has_changed = !arrivals.is_empty() || grown.is_err();
+        let has_changed = !arrivals.is_empty() || grown.is_err() || self.residency.has_rough_bounds;
         grown.or_else(
             |error| if self.residency.held() < LEAST_SLOTS + self.pinned.len() { Err(error) } else { Ok(()) },
         )?;
@@ -197,8 +203,13 @@ impl Terrain {
             eye_xz_m: eye.xz().as_vec2(),
             finest_level: heights.finest_level(),
             has_materials: (shot.ground == GroundStyle::Materials).into(),
+            _padding: Default::default(),
+            drape_from_xz: drape::from_xz(heights, eye),
         };
-        Ok(self.materials.bind(self.pool().bind(bindings)).buffer(SLOT_TERRAIN, graph.stage(&[uniform])?))
+        Ok(self
+            .materials
+            .bind(self.pool().bind(bindings.and(&self.drape.bindings)))
+            .buffer(SLOT_TERRAIN, graph.stage(&[uniform])?))
     }
 
     /// The camera's view.
@@ -212,7 +223,8 @@ impl Terrain {
     ) -> Result<Vec<DrawList>> {
         let patches = self.patches(graph, heights, selection)?;
         let list = |show: Show| {
-            Ok(patches.draw(&self.pipelines.get(show, || pipeline(graph.device(), show))?, bindings.clone()))
+            Ok(patches
+                .draw(&self.pipelines.get(show, || pipeline(graph.device(), show, self.drape.has))?, bindings.clone()))
         };
         show.under().into_iter().chain([show]).map(list).collect()
     }
@@ -276,10 +288,10 @@ fn quadrant(heights: &Heights, leaf: &Leaf, eye: DVec3, anchor: IVec2) -> layout
     }
 }
 
-fn pipeline(device: &Arc<Device>, show: Show) -> Result<Arc<Pipeline>> {
+fn pipeline(device: &Arc<Device>, show: Show, [colour, normals]: [bool; 2]) -> Result<Arc<Pipeline>> {
     let desc = RasterDesc {
         shaders: &[&TERRAIN_TERRAIN_VERT, &TERRAIN_TERRAIN_TESC, &TERRAIN_TERRAIN_TESE, &TERRAIN_TERRAIN_FRAG],
-        constants: &[show as u32],
+        constants: &[show as u32, colour.into(), normals.into()],
         cull: vk::CullModeFlags::BACK,
         ..show.target()
     };

@@ -177,7 +177,7 @@ mod tests {
                 loop {
                     residency.begin_frame();
                     let selection = Selection::new(&heights, &mut residency, &view, 0);
-                    let arrivals = residency.admit(TileKey::root(&heights), budget, |_| true);
+                    let arrivals = residency.admit(TileKey::root(&heights), budget, |_| true, |_| true);
                     let leaves = selection.leaves(&heights, &residency);
                     for (leaf, (bit, side)) in leaves.iter().flat_map(|leaf| (0..).zip(SIDES).map(move |side| (leaf, side))) {
                         let Some(step) = step_to_neighbour(&heights, &view, &leaves, leaf, side) else { continue };

@@ -12,6 +12,8 @@ const STALE_FRAMES: u64 = 120;
 
 struct Known {
     quadrants: [Option<QuadrantBounds>; 4],
+    /// Whether they were made without samples that would have tightened them, which were still on the disk.
+    is_rough: bool,
     slot: Option<u32>,
     /// The last frame in which a view wanted it.
     wanted: u64,
@@ -31,6 +33,8 @@ pub struct Residency {
     frame: u64,
     wanted_count: usize,
     missing: Vec<TileKey>,
+    /// In this frame.
+    pub has_rough_bounds: bool,
 }
 
 impl Residency {
@@ -42,6 +46,7 @@ impl Residency {
             frame: 1,
             wanted_count: 0,
             missing: Vec::new(),
+            has_rough_bounds: false,
         }
     }
 
@@ -63,7 +68,7 @@ impl Residency {
             self.known.retain(|_, known| known.slot.is_some() || known.wanted == self.frame);
         }
         self.frame += 1;
-        self.wanted_count = 0;
+        (self.wanted_count, self.has_rough_bounds) = (0, false);
         self.missing.clear();
     }
 
@@ -72,7 +77,14 @@ impl Residency {
     }
 
     fn get_to_know(&mut self, heights: &Heights, key: TileKey) -> &mut Known {
-        self.known.entry(key).or_insert_with(|| Known { quadrants: key.quadrants(heights), slot: None, wanted: 0 })
+        let known =
+            self.known.entry(key).or_insert(Known { quadrants: [None; 4], is_rough: true, slot: None, wanted: 0 });
+        if known.is_rough {
+            known.is_rough = key.level < 0 && !heights.fetch(key.level, key.samples());
+            known.quadrants = key.quadrants(heights);
+            self.has_rough_bounds |= known.is_rough;
+        }
+        known
     }
 
     pub fn slot(&self, key: TileKey) -> Option<u32> {
@@ -101,9 +113,15 @@ impl Residency {
 
     /// Gives slots to at most `budget` missing tiles, in the order in which they were wanted. A tile is made from its
     /// parent, so it waits until the frame after. If the pool cannot `grow_to` so many slots, it is as large as it gets.
-    pub fn admit(&mut self, root: TileKey, budget: usize, mut grow_to: impl FnMut(usize) -> bool) -> Vec<Arrival> {
+    pub fn admit(
+        &mut self,
+        root: TileKey,
+        budget: usize,
+        is_at_hand: impl Fn(&TileKey) -> bool,
+        mut grow_to: impl FnMut(usize) -> bool,
+    ) -> Vec<Arrival> {
         let can_be_made = |key: &TileKey| *key == root || self.slot(key.parent()).is_some();
-        let keys = Vec::from_iter(self.missing.iter().copied().filter(can_be_made).take(budget));
+        let keys = Vec::from_iter(self.missing.iter().copied().filter(can_be_made).filter(is_at_hand).take(budget));
         let admit = |key: TileKey| {
             let slot = self.first_stale().or_else(|| {
                 if self.held() < self.capacity && !grow_to(self.held() + 1) {

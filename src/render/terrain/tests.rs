@@ -19,14 +19,14 @@ fn every_tile_on_the_gpu_holds_the_heights_that_rust_computes() -> Result<()> {
     let device = Device::new(&Instance::new(None, Layers { validation: Some(&log), renderdoc: false })?, None, None)?;
     let mut frames = Frames::new(&device, 2, RecordStrategy::Serial, 1)?;
     let mut graph = frames.begin()?;
-    let mut terrain = Terrain::new(&mut graph, &heights, Quality::Standard)?;
+    let mut terrain = Terrain::new(&mut graph, &World::bare(heights.clone()), Quality::Standard)?;
     frames.submit(graph, None)?;
     frames.finish()?;
     terrain.renew_pool(&device, size, 0, false)?;
     let mut graph = frames.begin()?;
     let selection = loop {
         let selection = terrain.select_visible(&heights, &View::of_camera(&camera, size, Quality::Standard));
-        if !terrain.stream(&mut graph, &heights)? {
+        if !terrain.stream(&mut graph, &heights, true)? {
             break selection;
         }
     };

@@ -1,37 +1,40 @@
-//! The strips or tiles of a TIFF: checked against the file first, then decoded in parallel.
+//! The strips or tiles of a TIFF: checked against the file first, then decoded in parallel, a band at a time.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
+use glam::BVec2;
 use rayon::prelude::*;
 use tiff::decoder::{ChunkType, DecodingResult, Limits};
-use tiff::tags::{CompressionMethod, Tag};
+use tiff::tags::{ByteOrder, CompressionMethod, Tag};
 
-use super::heights::Heights;
-use super::{Decoder, explain, integer, integers, open, unsupported};
+use super::{Decoder, decoder, explain, integer, integers, is_white_zero, lerc, shared_file, unsupported};
 use crate::formats::heightmap::limits::{
-    ALL_VOID, MAX_DEFLATE_RATIO, MAX_SAMPLES, TRUNCATED, check_size, too_little_data, zeroed,
+    ALL_VOID, MAX_DEFLATE_RATIO, MAX_ZSTD_RATIO, TRUNCATED, check_decoded_bytes, check_size, too_little_data,
 };
+use crate::formats::heightmap::pixel::Pixel;
+use crate::formats::heightmap::raw::{Packing, Stream};
+use crate::formats::heightmap::{Encoding, Heightmap, Real, Rows, SampleType};
 
-/// The largest map, as one strip of `f64`.
-const MAX_CHUNK_BYTES: u64 = 8 * MAX_SAMPLES;
+const UNCOMPRESSED: u64 = 1;
 
 pub struct Chunks {
     pub image_size: [usize; 2],
+    pub pixel: Pixel,
+    /// Whether the columns and the rows are stored in reverse.
+    pub flip: BVec2,
+    /// The decoder inverts a white-is-zero image, which must be undone for elevations.
+    pub is_inverted: bool,
     chunk_size: [usize; 2],
-    /// For each chunk of the first band. GDAL's sparse files leave out chunks that hold only nodata, or zero.
-    is_stored: Vec<bool>,
-    pixel: Pixel,
-}
-
-/// One pixel of a decoded chunk.
-struct Pixel {
-    bands: usize,
-    bytes: usize,
+    compression: u64,
+    /// Only for LERC.
+    lerc_packing: Option<u64>,
+    /// The offset and length of each chunk of the first band. GDAL leaves out those that hold only nodata, or zero.
+    extents: Vec<[u64; 2]>,
 }
 
 impl Chunks {
-    pub fn read(decoder: &mut Decoder, file_bytes: u64) -> Result<Self> {
+    pub fn read(decoder: &mut Decoder, file_bytes: u64, encoding: Option<Encoding>) -> Result<Self> {
         let (width, height) = decoder.dimensions().map_err(explain)?;
         check_size(width, height)?;
         let (chunk_width, chunk_height) = decoder.chunk_dimensions();
@@ -39,105 +42,153 @@ impl Chunks {
             ChunkType::Strip => (integers(decoder, Tag::StripOffsets)?, integers(decoder, Tag::StripByteCounts)?),
             ChunkType::Tile => (integers(decoder, Tag::TileOffsets)?, integers(decoder, Tag::TileByteCounts)?),
         };
-        let pixel = Pixel::read(decoder)?;
+        let pixel = read_pixel(decoder)?.encoded(encoding);
         let row_bytes = u64::from(chunk_width) * pixel.bytes as u64;
-        let max_ratio = max_compression_ratio(decoder)?;
+        let compression = integer(decoder, Tag::Compression)?.unwrap_or(UNCOMPRESSED);
+        let lerc_packing = (compression == lerc::COMPRESSION).then(|| lerc::read_packing(decoder)).transpose()?;
+        let max_ratio = max_compression_ratio(compression)?;
 
-        let count = width.div_ceil(chunk_width) * height.div_ceil(chunk_height);
-        let mut is_stored = Vec::new();
-        for (index, (offset, length)) in (0..count).zip(offsets.into_iter().zip(lengths)) {
+        let count = width.div_ceil(chunk_width) as usize * height.div_ceil(chunk_height) as usize;
+        let extents = Vec::from_iter(offsets.into_iter().zip(lengths).map(<[u64; 2]>::from).take(count));
+        ensure!(extents.len() == count, too_little_data(width, height));
+        for (index, &[offset, length]) in (0..).zip(&extents) {
             let decoded_bytes = row_bytes.saturating_mul(decoder.chunk_data_dimensions(index).1.into());
             ensure!(offset.saturating_add(length) <= file_bytes, TRUNCATED);
             ensure!(length == 0 || decoded_bytes / max_ratio <= length, too_little_data(width, height));
-            ensure!(decoded_bytes <= MAX_CHUNK_BYTES, unsupported("strips or tiles of over 8 GiB"));
-            is_stored.push(length > 0);
         }
-        ensure!(is_stored.contains(&true), ALL_VOID);
-        let chunk_size = [chunk_width as usize, chunk_height.min(height) as usize];
-        Ok(Self { image_size: [width as usize, height as usize], chunk_size, is_stored, pixel })
+        ensure!(extents.iter().any(|&[_, length]| length > 0), ALL_VOID);
+        let (image_size, chunk_size) =
+            ([width as usize, height as usize], [chunk_width as usize, chunk_height as usize]);
+        Ok(Self {
+            image_size,
+            pixel,
+            flip: BVec2::FALSE,
+            is_inverted: false,
+            chunk_size,
+            compression,
+            lerc_packing,
+            extents,
+        })
     }
 
-    pub fn decode(&self, path: &Path, heights: &Heights) -> Result<Vec<f32>> {
-        let ([width, height], chunk_height) = (self.image_size, self.chunk_size[1]);
-        let mut samples = zeroed(width * height)?;
-        // One share a thread, because each needs a decoder of its own, which parses the whole chunk table.
-        let rows_per_share = height.div_ceil(chunk_height).div_ceil(rayon::current_num_threads());
-        let shares = samples.par_chunks_mut(rows_per_share * chunk_height * width).enumerate();
-        shares.try_for_each(|(share, samples)| {
-            let mut decoder = open(path)?.with_limits(Limits::unlimited());
-            (share * rows_per_share..)
-                .zip(samples.chunks_mut(chunk_height * width))
-                .try_for_each(|(row, samples)| self.decode_row_of_chunks(&mut decoder, row, samples, heights))
-        })?;
-        Ok(samples)
+    /// Many programs write a whole image as one plain strip, which need not be read all at once.
+    pub fn as_stream(&self, decoder: &mut Decoder) -> Result<Option<Stream>> {
+        let &[[offset, _]] = &self.extents[..] else { return Ok(None) };
+        let is_plain = self.compression == UNCOMPRESSED
+            && (self.chunk_size[0], self.pixel.bytes) == (self.image_size[0], self.pixel.sample.bytes())
+            && self.pixel.sample != SampleType::Unsigned(24)
+            && integer(decoder, Tag::SamplesPerPixel)?.unwrap_or(1) == 1
+            && integer(decoder, Tag::Predictor)?.unwrap_or(1) == 1
+            && !(self.flip.any() || is_white_zero(decoder)?);
+        let pixel = Pixel { is_big_endian: decoder.byte_order() == ByteOrder::BigEndian, ..self.pixel };
+        Ok(is_plain.then_some(Stream { pixel, offset, packing: Packing::Plain }))
     }
 
-    fn decode_row_of_chunks(
+    pub fn rows<'a, T: Real>(&'a self, map: &'a Heightmap) -> Result<Rows<'a, T>> {
+        let ([width, height], [chunk_width, chunk_height]) = (self.image_size, self.chunk_size);
+        let across = width.div_ceil(chunk_width);
+        let row_bytes = ((across * chunk_width) as u64).saturating_mul(self.decoded_pixel().bytes as u64);
+        check_decoded_bytes(row_bytes.saturating_mul(chunk_height.min(height) as u64))?;
+        let stored_row = move |row: usize| if self.flip.y { height - 1 - row } else { row };
+        let absent = T::of(map.coding.nodata.unwrap_or(0.0));
+
+        let (file, mut decoders) = (shared_file(&map.files[0])?, Vec::new());
+        let mut decoded: BTreeMap<usize, Vec<u8>> = BTreeMap::new();
+        Ok(Box::new(move |first, out| {
+            let [a, b] = [first, first + out.len() / width - 1].map(|row| stored_row(row) / chunk_height);
+            let needed = a.min(b) * across..(a.max(b) + 1) * across;
+            // Fresh memory for each chunk would cost more than copying it.
+            let mut spare = Vec::from_iter(decoded.extract_if(.., |index, _| !needed.contains(index)));
+            let missing = needed.filter(|index| self.extents[*index][1] > 0 && !decoded.contains_key(index));
+            let mut missing = Vec::from_iter(missing.map(|index| (index, spare.pop().unwrap_or_default().1)));
+            while decoders.len() < missing.len().min(rayon::current_num_threads()) {
+                decoders.push(decoder(&file)?.with_limits(Limits::unlimited()));
+            }
+            let share = missing.len().div_ceil(decoders.len().max(1)).max(1);
+            missing.par_chunks_mut(share).zip(&mut decoders).try_for_each(|(share, decoder)| {
+                share.iter_mut().try_for_each(|(index, bytes)| self.decode(decoder, *index, bytes))
+            })?;
+            decoded.extend(missing);
+            out.par_chunks_mut(width)
+                .enumerate()
+                .try_for_each(|(row, out)| self.copy_row(&decoded, stored_row(first + row), absent, out))
+        }))
+    }
+
+    fn copy_row<T: Real>(
         &self,
-        decoder: &mut Decoder,
+        decoded: &BTreeMap<usize, Vec<u8>>,
         row: usize,
-        out: &mut [f32],
-        heights: &Heights,
+        absent: T,
+        out: &mut [T],
     ) -> Result<()> {
-        let (width, chunk_width, bands) = (self.image_size[0], self.chunk_size[0], self.pixel.bands);
-        for (index, left) in (row * width.div_ceil(chunk_width)..).zip((0..width).step_by(chunk_width)) {
-            let rows: Vec<_> = out.chunks_mut(width).map(|row| &mut row[left..width.min(left + chunk_width)]).collect();
-            if !self.is_stored[index] {
-                rows.into_iter().for_each(|row| row.fill(heights.of_missing_chunk()));
-                continue;
+        let ([width, height], [chunk_width, chunk_height]) = (self.image_size, self.chunk_size);
+        let (pixel, white) = (self.decoded_pixel(), self.pixel.sample.white());
+        let row_bytes = chunk_width * pixel.bytes;
+        for (index, out) in (row / chunk_height * width.div_ceil(chunk_width)..).zip(out.chunks_mut(chunk_width)) {
+            match decoded.get(&index).map(|chunk| chunk.chunks_exact(row_bytes).nth(row % chunk_height)) {
+                None => out.fill(absent),
+                Some(None) => bail!(too_little_data(width, height)),
+                Some(Some(bytes)) => {
+                    pixel.decode(bytes, out);
+                    if self.is_inverted && self.lerc_packing.is_none() {
+                        out.iter_mut().for_each(|value| *value = T::of(white - (*value).into()));
+                    }
+                }
             }
-            match self.decode_chunk(decoder, index)? {
-                DecodingResult::U8(values) => copy_band(&values, bands, rows, |v| heights.of(v.into())),
-                DecodingResult::I8(values) => copy_band(&values, bands, rows, |v| heights.of(v.into())),
-                DecodingResult::U16(values) => copy_band(&values, bands, rows, |v| heights.of(v.into())),
-                DecodingResult::I16(values) => copy_band(&values, bands, rows, |v| heights.of(v.into())),
-                DecodingResult::U32(values) => copy_band(&values, bands, rows, |v| heights.of(v.into())),
-                DecodingResult::I32(values) => copy_band(&values, bands, rows, |v| heights.of(v.into())),
-                DecodingResult::U64(values) => copy_band(&values, bands, rows, |v| heights.of(v as f64)),
-                DecodingResult::I64(values) => copy_band(&values, bands, rows, |v| heights.of(v as f64)),
-                DecodingResult::F16(values) => copy_band(&values, bands, rows, |v| heights.of(v.into())),
-                DecodingResult::F32(values) => copy_band(&values, bands, rows, |v| heights.of(v.into())),
-                DecodingResult::F64(values) => copy_band(&values, bands, rows, |v| heights.of(v)),
-            }
+        }
+        if self.flip.x {
+            out.reverse();
         }
         Ok(())
     }
 
-    /// Keeps a tile's padding on the right. To drop it, tiff 0.11 decodes row by row, which fails on some valid LZW
-    /// data (<https://github.com/image-rs/image-tiff/issues/395>).
-    fn decode_chunk(&self, decoder: &mut Decoder, index: usize) -> Result<DecodingResult> {
-        let mut values = DecodingResult::U8(Vec::new());
-        let row_bytes = self.chunk_size[0] * self.pixel.bytes;
-        decoder.read_chunk_to_buffer(&mut values, index as u32, row_bytes).map_err(explain)?;
-        Ok(values)
+    fn decoded_pixel(&self) -> Pixel {
+        if self.lerc_packing.is_some() { Pixel::native(SampleType::Float(64), 1) } else { self.pixel }
     }
-}
 
-/// Converts the first of the interleaved bands.
-fn copy_band<T: Copy>(values: &[T], bands: usize, rows: Vec<&mut [f32]>, height_of: impl Fn(T) -> f32) {
-    let values_per_row = values.len() / rows.len();
-    for (row, values) in rows.into_iter().zip(values.chunks_exact(values_per_row)) {
-        for (sample, pixel) in row.iter_mut().zip(values.chunks_exact(bands)) {
-            *sample = height_of(pixel[0]);
+    fn decode(&self, decoder: &mut Decoder, index: usize, bytes: &mut Vec<u8>) -> Result<()> {
+        let ((width, rows), row_bytes) =
+            (decoder.chunk_data_dimensions(index as u32), self.chunk_size[0] * self.pixel.bytes);
+        if let Some(packing) = self.lerc_packing {
+            let bands = self.pixel.bytes / self.pixel.sample.bytes();
+            ensure!(self.pixel.sample != SampleType::Unsigned(24), unsupported("encoded colours in LERC"));
+            *bytes = bytemuck::pod_collect_to_vec(&lerc::decode(
+                decoder,
+                packing,
+                self.extents[index],
+                self.chunk_size,
+                bands,
+            )?);
+        } else if width as usize == self.chunk_size[0] {
+            bytes.resize(row_bytes * rows as usize, 0);
+            decoder.read_chunk_bytes(index as u32, bytes).map_err(explain)?;
+        } else {
+            // This keeps a tile's padding on the right. To drop it, tiff 0.11 decodes row by row, which fails on some
+            // valid LZW data (<https://github.com/image-rs/image-tiff/issues/395>).
+            let mut values = DecodingResult::U8(Vec::new());
+            decoder.read_chunk_to_buffer(&mut values, index as u32, row_bytes).map_err(explain)?;
+            values.as_buffer(0).as_bytes().clone_into(bytes);
         }
+        Ok(())
     }
 }
 
-impl Pixel {
-    fn read(decoder: &mut Decoder) -> Result<Self> {
-        ensure!(integer(decoder, Tag::PhotometricInterpretation)? != Some(3), unsupported("a colour palette"));
-        let colour = decoder.colortype().map_err(explain)?;
-        let bits = colour.bit_depth();
-        ensure!(matches!(bits, 8 | 16 | 32 | 64), unsupported(&format!("{bits}-bit samples")));
-        let has_separate_planes = integer(decoder, Tag::PlanarConfiguration)? == Some(2);
-        let bands = if has_separate_planes { 1 } else { colour.num_samples().into() };
-        Ok(Self { bands, bytes: bands * usize::from(bits / 8) })
-    }
+fn read_pixel(decoder: &mut Decoder) -> Result<Pixel> {
+    ensure!(integer(decoder, Tag::PhotometricInterpretation)? != Some(3), unsupported("a colour palette"));
+    let colour = decoder.colortype().map_err(explain)?;
+    let sample = match (integer(decoder, Tag::SampleFormat)?.unwrap_or(1), colour.bit_depth()) {
+        (1, bits @ (8 | 16 | 32 | 64)) => SampleType::Unsigned(bits),
+        (2, bits @ (8 | 16 | 32 | 64)) => SampleType::Signed(bits),
+        (3, bits @ (16 | 32 | 64)) => SampleType::Float(bits),
+        (format, bits) => bail!(unsupported(&format!("{bits}-bit samples of format {format}"))),
+    };
+    let has_separate_planes = integer(decoder, Tag::PlanarConfiguration)? == Some(2);
+    Ok(Pixel::native(sample, if has_separate_planes { 1 } else { colour.num_samples().into() }))
 }
 
 /// The most bytes that one stored byte can decode to.
-fn max_compression_ratio(decoder: &mut Decoder) -> Result<u64> {
-    let code = integer(decoder, Tag::Compression)?.unwrap_or(1);
+fn max_compression_ratio(code: u64) -> Result<u64> {
     Ok(match CompressionMethod::from_u16_exhaustive(code as u16) {
         CompressionMethod::None => 1,
         // Two bytes repeat one 128 times (TIFF 6.0, section 9).
@@ -145,8 +196,9 @@ fn max_compression_ratio(decoder: &mut Decoder) -> Result<u64> {
         CompressionMethod::Deflate | CompressionMethod::OldDeflate => MAX_DEFLATE_RATIO,
         // A code takes over a byte, and names a string no longer than the table (TIFF 6.0, section 13).
         CompressionMethod::LZW => 4096,
-        // A run-length block takes four bytes for 128 KiB (RFC 8878, 3.1.1.2).
-        CompressionMethod::ZSTD => 32_768,
-        _ => bail!(unsupported(&format!("compression {code}, which is not PackBits, LZW, Deflate or Zstandard"))),
+        CompressionMethod::ZSTD | CompressionMethod::ModernJPEG => MAX_ZSTD_RATIO,
+        // A level tile is only a header of some 70 bytes, and may be 4,096 samples of eight bytes each way.
+        _ if code == lerc::COMPRESSION => 1 << 21,
+        _ => bail!(unsupported(&format!("compression {code}"))),
     })
 }

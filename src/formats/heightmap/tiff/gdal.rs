@@ -3,10 +3,11 @@
 use anyhow::{Context, Result};
 use tiff::tags::Tag;
 
-use super::geokeys::{FOOT_M, US_SURVEY_FOOT_M};
 use super::{Decoder, text};
+use crate::formats::heightmap::Coding;
+use crate::formats::heightmap::geo::{FOOT_M, US_SURVEY_FOOT_M};
 
-const GDAL_METADATA: Tag = Tag::Unknown(42112);
+pub const GDAL_METADATA: Tag = Tag::Unknown(42112);
 
 /// What the file says about its first band.
 pub struct Band {
@@ -19,6 +20,7 @@ pub struct Band {
 impl Band {
     pub fn read(decoder: &mut Decoder) -> Result<Self> {
         let (nodata, xml) = (text(decoder, Tag::GdalNodata)?, text(decoder, GDAL_METADATA)?);
+        let (nodata, xml) = (String::from_utf8_lossy(&nodata), String::from_utf8_lossy(&xml));
         let number = |role| {
             let parse = |text: &str| text.parse().ok().filter(|value: &f64| value.is_finite());
             let fault = || format!("its GDAL {role} is not a number; set it with gdal_edit -{role}");
@@ -32,6 +34,21 @@ impl Band {
             unit_m: item(&xml, "unittype").and_then(unit_m),
         })
     }
+}
+
+/// The metadata that gives a band this scale, offset and unit, unless they go without saying.
+pub fn metadata(coding: &Coding) -> Option<String> {
+    let item = |role: &str, value: String| {
+        format!(r#"<Item name="{}" sample="0" role="{role}">{value}</Item>"#, role.to_uppercase())
+    };
+    let mut items = String::new();
+    if (coding.scale, coding.offset) != (1.0, 0.0) {
+        items += &(item("offset", coding.offset.to_string()) + &item("scale", coding.scale.to_string()));
+    }
+    let names = ["metre", "centimetre", "foot", "US survey foot"];
+    items
+        .extend(names.into_iter().find(|name| unit_m(name) == coding.unit_m).map(|name| item("unittype", name.into())));
+    (!items.is_empty()).then(|| format!("<GDALMetadata>{items}</GDALMetadata>"))
 }
 
 /// The text of `<Item name="SCALE" sample="0" role="scale">0.1</Item>`. The list is flat, so it needs no XML parser.

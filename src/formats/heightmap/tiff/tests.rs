@@ -5,8 +5,9 @@ use tiff::encoder::compression::{CompressionAlgorithm, Lzw};
 use tiff::encoder::{Compression, DeflateLevel, TiffEncoder, TiffValue};
 use tiff::tags::Tag;
 
+use crate::formats::Units;
+use crate::formats::heightmap::tests::{Loaded, read};
 use crate::formats::testing::{assert_refused, read_as};
-use crate::formats::{Heightmap, Units};
 
 #[derive(Clone, Copy)]
 enum Extra<'a> {
@@ -25,7 +26,7 @@ const LZW: u32 = 5;
 const TEN: Extra = Scale([10.0, 10.0, 0.0]);
 
 /// Writes a 3x2 map and reads it back.
-fn geotiff<C: ColorType>(values: [C::Inner; 6], extras: &[Extra]) -> Heightmap
+fn geotiff<C: ColorType>(values: [C::Inner; 6], extras: &[Extra]) -> Loaded
 where
     [C::Inner]: TiffValue,
 {
@@ -54,10 +55,10 @@ where
         .unwrap();
     }
     image.write_data(&values).unwrap();
-    read_as("map.tif", bytes.get_ref(), Heightmap::read).unwrap()
+    read_as("map.tif", bytes.get_ref(), read).unwrap()
 }
 
-fn counting(extras: &[Extra]) -> Heightmap {
+fn counting(extras: &[Extra]) -> Loaded {
     geotiff::<colortype::Gray16>([1, 2, 3, 4, 5, 6], extras)
 }
 
@@ -111,7 +112,7 @@ fn every_compression_reads_across_strips_in_a_bigtiff() {
         let mut image = encoder.new_image::<colortype::Gray16>(7, 11).unwrap();
         image.rows_per_strip(2).unwrap();
         image.write_data(&values).unwrap();
-        let map = read_as("map.tiff", bytes.get_ref(), Heightmap::read).unwrap();
+        let map = read_as("map.tiff", bytes.get_ref(), read).unwrap();
         assert!(map.samples.into_iter().eq(values.iter().map(|&value| f32::from(value) / 65_535.0)));
     }
 }
@@ -119,7 +120,7 @@ fn every_compression_reads_across_strips_in_a_bigtiff() {
 #[test]
 fn padded_and_sparse_big_endian_tiles_land_in_place() {
     let ramp: Vec<u16> = (0..256).collect();
-    let map = read_as("map.tif", &tiled([20, 18], 1, [&[7; 256], &[8; 256], &[], &ramp]), Heightmap::read).unwrap();
+    let map = read_as("map.tif", &tiled([20, 18], 1, [&[7; 256], &[8; 256], &[], &ramp]), read).unwrap();
     let at = |(x, y): (usize, usize)| (map.samples[y * 20 + x] * 65_535.0).round();
     assert_eq!([(15, 15), (16, 15), (15, 16), (19, 17)].map(at), [7.0, 8.0, 0.0, 19.0]);
 }
@@ -128,7 +129,7 @@ fn padded_and_sparse_big_endian_tiles_land_in_place() {
 fn lzw_tiles_that_overhang_the_right_edge_are_read() {
     let tile: Vec<u16> = (0..256).map(|i| if i % 16 < 4 { i / 40 } else { 0 }).collect();
     for width in 17..32 {
-        let map = read_as("map.tif", &tiled([width, 32], LZW, [&tile; 4]), Heightmap::read).unwrap();
+        let map = read_as("map.tif", &tiled([width, 32], LZW, [&tile; 4]), read).unwrap();
         assert_eq!(map.samples[31 * width as usize + 16], 6.0 / 65_535.0);
     }
 }
@@ -138,20 +139,20 @@ fn false_and_unreadable_headers_are_refused() {
     for (size, compression, tile, cause) in [
         ([30_000; 2], 1, &[1; 256][..], "too little data"),
         ([30_000; 2], 8, &[1; 256], "too little data"),
-        ([70_000; 2], 8, &[1; 256], "over the limit"),
+        ([140_000; 2], 8, &[1; 256], "over the limit"),
         ([30_000; 2], 1, &[], "no valid samples"),
-        ([20; 2], 34_887, &[1; 256], "gdal_translate"),
+        ([20; 2], 34_925, &[1; 256], "gdal_translate"),
     ] {
-        assert_refused(read_as("map.tif", &tiled(size, compression, [tile; 4]), Heightmap::read), &[cause]);
+        assert_refused(read_as("map.tif", &tiled(size, compression, [tile; 4]), read), &[cause]);
     }
 }
 
 #[test]
 fn voids_are_found_declared_or_not() {
     let values = [-9999.9, f32::INFINITY, f32::MIN, -32_768.0, -10_900.0, f32::NAN];
-    let summary = geotiff::<colortype::Gray32Float>(values, &[Nodata("-9999.9")]).summary();
+    let summary = geotiff::<colortype::Gray32Float>(values, &[Nodata("-9999.9")]).summary;
     assert_eq!((summary.void_count, summary.mean), (5, -10_900.0));
-    assert_eq!(counting(&[Nodata("2")]).summary().void_count, 1);
+    assert_eq!(counting(&[Nodata("2")]).summary.void_count, 1);
 }
 
 #[test]
@@ -188,6 +189,21 @@ fn spacing_is_in_ground_metres() {
     }
     assert_eq!(counting(&[TEN, at_60_north, Keys(&[[1024, 2]])]).spacing, None);
     assert_eq!(counting(&[Scale([f64::NAN, 1.0, 0.0])]).spacing, None);
+}
+
+#[test]
+fn the_centre_has_a_latitude_and_longitude() {
+    // The places are those that PROJ gives.
+    for (extras, expected) in [
+        (&[Scale([1.0, 1.0, 0.0]), Corner([350.0, 47.0]), Keys(&[[1024, 2]])][..], [46.0, -8.5]),
+        (&[TEN, Corner([1_113_180.0, 8_399_748.0]), Keys(&[[3072, 3857]])], [60.0, 10.0]),
+        (&[TEN, Corner([299_985.0, 5_100_010.0]), Keys(&[[3072, 32632]])], [46.0244, 6.4159]),
+        (&[TEN, Corner([699_985.0, 6_200_010.0]), Keys(&[[3072, 32719]])], [-34.3220, -66.8262]),
+    ] {
+        let place = counting(extras).place.unwrap();
+        assert!((0..2).all(|axis| (place[axis] - expected[axis]).abs() < 0.002), "{place:?}");
+    }
+    assert_eq!(counting(&[TEN, Keys(&[[3072, 2241]])]).place, None);
 }
 
 #[test]

@@ -11,6 +11,8 @@ use rayon::prelude::*;
 /// Each coarser grid has at most half the samples, so it can afford more sweeps, up to a bound that keeps O(n).
 const FINEST_SWEEPS: usize = 4;
 const MAX_SWEEPS: usize = 64;
+/// With more, the false flatness at a window's edge would spread through its margin and show as a seam.
+const MAX_WINDOW_SWEEPS: usize = 6;
 
 /// Voids side by side in one row.
 struct Run {
@@ -25,10 +27,20 @@ impl Run {
 }
 
 pub fn fill(samples: &mut [f32], width: usize) {
-    fill_level(samples, width, FINEST_SWEEPS);
+    fill_level(samples, width, FINEST_SWEEPS, None);
 }
 
-fn fill_level(samples: &mut [f32], width: usize, sweeps: usize) {
+/// Fills a window of a map. `guide` is the same ground halved some number of times, and has no voids.
+pub fn fill_towards(samples: &mut [f32], width: usize, guide: &[f32]) {
+    // With no valid sample there is no rim to smooth.
+    let sweeps = if samples.iter().all(|sample| sample.is_nan()) { 0 } else { FINEST_SWEEPS };
+    fill_level(samples, width, sweeps, Some(guide));
+}
+
+fn fill_level(samples: &mut [f32], width: usize, sweeps: usize, guide: Option<&[f32]>) {
+    if let Some(guide) = guide.filter(|guide| guide.len() == samples.len()) {
+        return samples.copy_from_slice(guide);
+    }
     if samples.len() <= 1 {
         return;
     }
@@ -36,8 +48,9 @@ fn fill_level(samples: &mut [f32], width: usize, sweeps: usize) {
     if runs.is_empty() {
         return;
     }
+    let max_sweeps = if guide.is_some() { MAX_WINDOW_SWEEPS } else { MAX_SWEEPS };
     let (mut coarse, coarse_width) = (halve(samples, width), width.div_ceil(2));
-    fill_level(&mut coarse, coarse_width, (2 * sweeps).min(MAX_SWEEPS));
+    fill_level(&mut coarse, coarse_width, (2 * sweeps).min(max_sweeps), guide);
     for (x, y) in runs.iter().flat_map(Run::cells) {
         samples[y * width + x] = interpolate(&coarse, coarse_width, x, y);
     }

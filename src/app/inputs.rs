@@ -1,0 +1,118 @@
+//! What the input files and the options together ask for, and the terrain that follows from that.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::cli::SceneOptions;
+use super::has_extension;
+use super::model_names::Named;
+use super::scene_file::SceneFile;
+use crate::formats::Hints;
+use crate::world::{Scale, Storage, World};
+
+const DEFAULT_SEED: u64 = 5;
+
+pub struct Inputs {
+    /// One map, perhaps in tiles.
+    pub heightmaps: Vec<PathBuf>,
+    /// A tree or a model to show alone.
+    pub exhibit: Option<Named>,
+    pub options: SceneOptions,
+    files: Vec<PathBuf>,
+}
+
+impl Inputs {
+    pub fn new(files: &[PathBuf], typed: &SceneOptions) -> Result<Self> {
+        let (scene, exhibit) = (
+            files.iter().find(|file| has_extension(file, "toml")),
+            files.iter().find(|file| Named::file(file).is_some()),
+        );
+        if let Some(file) = scene.or(exhibit) {
+            ensure!(
+                files.len() == 1,
+                "{}: only the tiles of a heightmap can be given together; place models with --objects",
+                file.display()
+            );
+        }
+        let SceneFile { heightmap, options } = match scene {
+            Some(file) => SceneFile::read(file)?,
+            None => SceneFile {
+                heightmap: if exhibit.is_some() { Vec::new() } else { files.to_vec() },
+                ..SceneFile::default()
+            },
+        };
+        let (exhibit, options) = (exhibit.and_then(|file| Named::file(file)), merged(typed.clone(), options));
+        Ok(Self { heightmaps: heightmap, exhibit, options, files: files.to_vec() })
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.heightmaps.is_empty() && self.exhibit.is_none()
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.options.seed.unwrap_or(DEFAULT_SEED)
+    }
+
+    pub fn hints(&self) -> Hints {
+        Hints { raw_size: self.options.raw_size, encoding: self.options.encoding }
+    }
+
+    /// With nothing on it.
+    pub fn open_terrain(&self) -> Result<World> {
+        let SceneOptions { spacing, height_range, displacement, .. } = self.options;
+        let scale = Scale { spacing_m: spacing, height_range_m: height_range, displacement_m: displacement };
+        if self.heightmaps.is_empty() {
+            return if self.is_built_in() { World::built_in(self.seed(), &scale) } else { Ok(World::plain()) };
+        }
+        let folder = crate::cache_folder().unwrap_or_else(|| env::temp_dir().join("timberline")).join("pyramids");
+        let progress = LazyLock::new(|| {
+            eprintln!("This map is large, so its pyramid is built once, in {}", folder.display());
+            ProgressBar::no_length().with_style(
+                ProgressStyle::with_template("{wide_bar} {percent}%, {eta} left").expect("the template is valid"),
+            )
+        });
+        let storage = Storage { folder: Some(folder.clone()), ..Storage::default() };
+        World::open(&self.heightmaps, &self.hints(), &scale, &storage, &|done, total| {
+            progress.set_length(total);
+            progress.set_position(done);
+        })
+    }
+
+    /// The files that were read for `world`, which no output may replace.
+    pub fn sources(&self, world: &World, models: &[PathBuf]) -> Vec<PathBuf> {
+        let SceneOptions { path, drape, drape_normals, objects, .. } = &self.options;
+        let files = [path, drape, drape_normals].into_iter().flatten().chain(objects).chain(&self.files);
+        files.chain(world.heights.files()).chain(models).flat_map(fs::canonicalize).collect()
+    }
+}
+
+/// The command line wins.
+fn merged(typed: SceneOptions, file: SceneOptions) -> SceneOptions {
+    let has_own_pose = typed.eye.or(typed.look_at).is_some();
+    SceneOptions {
+        spacing: typed.spacing.or(file.spacing),
+        height_range: typed.height_range.or(file.height_range),
+        displacement: typed.displacement.or(file.displacement),
+        raw_size: typed.raw_size.or(file.raw_size),
+        encoding: typed.encoding.or(file.encoding),
+        drape: typed.drape.or(file.drape),
+        drape_normals: typed.drape_normals.or(file.drape_normals),
+        seed: typed.seed.or(file.seed),
+        objects: if typed.objects.is_empty() { file.objects } else { typed.objects },
+        object: if typed.object.is_empty() { file.object } else { typed.object },
+        hamlet: typed.hamlet.or(file.hamlet),
+        models: typed.models.or(file.models),
+        forest: typed.forest.or(file.forest),
+        ground: typed.ground.or(file.ground),
+        sun: typed.sun.or(file.sun),
+        sun_step: typed.sun_step.or(file.sun_step),
+        eye: typed.eye.or(file.eye),
+        look_at: typed.look_at.or(file.look_at),
+        fov: typed.fov.or(file.fov),
+        path: typed.path.or(file.path.filter(|_| !has_own_pose)),
+    }
+}
