@@ -82,7 +82,7 @@ fn info_reports_the_stored_values_without_a_driver() {
     assert!((info["mean"].take().as_f64().unwrap() - 0.5).abs() < 1e-6);
     let expected = json!({
         "kind": "heightmap", "width": 3, "height": 2, "void_count": 0, "units": "normalized",
-        "min": 0.0, "max": 1.0, "mean": null, "spacing": null, "probes": [1.0, 0.0],
+        "min": 0.0, "max": 1.0, "mean": null, "spacing": null, "place": null, "probes": [1.0, 0.0],
     });
     assert_eq!(info, expected);
 }
