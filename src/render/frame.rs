@@ -74,7 +74,9 @@ impl Features {
             let shadows = self.shadows.plan(heights, &mut self.terrain, shot, ground.bounds().chain(&objects));
             (ground, shadows)
         });
-        Ok(Plan { view, ground, shadows, streamed: self.terrain.stream(graph, heights, may_wait)? })
+        let streamed = self.terrain.stream(graph, heights, may_wait)?
+            || (may_wait && self.shadows.preload(graph, heights, shot)?);
+        Ok(Plan { view, ground, shadows, streamed })
     }
 
     /// Declares all of a frame but its tone mapping. Returns the scene and its depth.

@@ -10,7 +10,7 @@ use super::{Location, MemoryBlock, MemoryRange, MemoryStrategy, MemoryUsage, Req
 use crate::gpu::Device;
 
 /// Small enough that a half-empty block wastes little. A larger resource gets an allocation of its own size.
-const DEVICE_BLOCK_BYTES: u64 = 32 << 20;
+const DEVICE_BLOCK_BYTES: u64 = 16 << 20;
 /// Uploads and downloads each take one. On a device whose memory is all host-visible, everything uses this size.
 const HOST_BLOCK_BYTES: u64 = 8 << 20;
 /// The allocator's least, for a small budget: no block is more than about 1/32 of one.

@@ -80,6 +80,13 @@ impl Sweep {
         self.windows.iter_mut().for_each(|window| window.cells = Rect::default());
     }
 
+    /// Uploads one of the windows that have no heights yet, if there is any. All at once would need much more staging.
+    pub fn preload(&mut self, graph: &mut Graph, heights: &Heights, eye: DVec3) -> Result<bool> {
+        let Some(layer) = self.windows.iter().position(|window| window.cells.is_empty()) else { return Ok(false) };
+        (self.windows[layer].cells, self.sun) = (self.place(heights, layer, eye), None);
+        self.upload(graph, heights, layer).map(|()| true)
+    }
+
     /// Brings the windows up to date. `sun` is used only if the last one has been forgotten.
     pub fn draw(&mut self, graph: &mut Graph, heights: &Heights, eye: DVec3, sun: Sun) -> Result<()> {
         let mut is_stale = self.sun.is_none();
