@@ -16,7 +16,10 @@ pub mod world;
 
 /// For what only saves time: compiled pipelines, and the pyramids of large maps.
 fn cache_folder() -> Option<std::path::PathBuf> {
-    std::env::var_os("TIMBERLINE_CACHE").map(Into::into).or_else(|| Some(dirs::cache_dir()?.join("timberline")))
+    std::env::var_os("TIMBERLINE_CACHE")
+        .filter(|folder| !folder.is_empty())
+        .map(Into::into)
+        .or_else(|| Some(dirs::cache_dir()?.join("timberline")))
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

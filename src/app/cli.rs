@@ -313,7 +313,7 @@ pub struct ExportArgs {
     /// A .tif, .png, .r16 or .glb file
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
-    /// The most by which a mesh may miss a sample [default: a thousandth of the relief]
+    /// The most by which a mesh may miss a sample [default: a thousandth of the relief, or more for a large map]
     #[arg(long, value_name = "M", value_parser = values::displacement)]
     pub error: Option<f64>,
     #[command(flatten)]

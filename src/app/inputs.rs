@@ -8,9 +8,9 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::cli::SceneOptions;
-use super::has_extension;
 use super::model_names::Named;
 use super::scene_file::SceneFile;
+use super::{has_extension, warn};
 use crate::formats::Hints;
 use crate::world::{Scale, Storage, World};
 
@@ -76,10 +76,20 @@ impl Inputs {
             )
         });
         let storage = Storage { folder: Some(folder.clone()), ..Storage::default() };
-        World::open(&self.heightmaps, &self.hints(), &scale, &storage, &|done, total| {
+        let world = World::open(&self.heightmaps, &self.hints(), &scale, &storage, &|done, total| {
             progress.set_length(total);
             progress.set_position(done);
-        })
+        })?;
+        let [low_m, high_m] = world.heights.range_m();
+        if height_range.is_none()
+            && low_m >= 0.0
+            && low_m < high_m
+            && high_m <= 1.0
+            && world.heights.bounds().size().x > 100.0
+        {
+            warn("the map's heights all lie from 0 to 1 m; if they are fractions and not metres, give --height-range");
+        }
+        Ok(world)
     }
 
     /// The files that were read for `world`, which no output may replace.

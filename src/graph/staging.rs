@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use crate::gpu::{Buffer, BufferSlice, Device, Location, vk};
 
-/// Holds a frame's budget of tiles, or one window of the shadow sweep, and the uniforms.
-const CHUNK_BYTES: u64 = 4 << 20;
+/// Holds a frame's budget of tiles, one window of the shadow sweep, and the uniforms.
+const CHUNK_BYTES: u64 = 6 << 20;
 /// The most that Vulkan lets a device ask of a uniform or storage buffer's offset.
 const ALIGNMENT: u64 = 256;
 

@@ -85,12 +85,15 @@ fn a_map_on_the_disk_gives_the_same_picture_and_streams_in_without_being_waited_
 }
 
 #[test]
-fn an_export_never_replaces_its_source() {
+fn an_export_never_replaces_or_joins_its_source() {
     let folder = Folder::new();
     let scale = HILLS.split(" --size").next().unwrap();
     let before = folder.read("hills.png");
     assert!(!folder.command(&format!("export {scale} -o hills.png")).output().unwrap().status.success());
     assert!(folder.read("hills.png") == before);
+    folder.succeed(&format!("export {scale} -o tile.tif"));
+    assert!(!folder.command("export . -o joined.tif").output().unwrap().status.success());
+    folder.succeed("export . -o joined.glb");
     assert!(
         String::from_utf8_lossy(&folder.succeed(&format!("export {scale} -o out.r16")).stdout)
             .contains("--raw-size 600x450")

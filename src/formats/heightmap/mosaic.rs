@@ -46,7 +46,9 @@ pub fn join(maps: Vec<Heightmap>) -> Result<Heightmap> {
     let ends = maps.iter().zip(&offsets).map(|(map, at)| at + DVec2::new(map.width as f64, map.height as f64));
     let (start, end) = (offsets.iter().copied().fold(DVec2::ZERO, DVec2::min), ends.fold(DVec2::ZERO, DVec2::max));
 
-    let is_uniform = maps.iter().all(|map| map.coding == first.coding);
+    // NaN is a void anyway, and unequal to itself.
+    let comparable = |coding: Coding| Coding { nodata: coding.nodata.filter(|nodata| !nodata.is_nan()), ..coding };
+    let is_uniform = maps.iter().all(|map| comparable(map.coding) == comparable(first.coding));
     let coding =
         if is_uniform { first.coding } else { Coding { sample: SampleType::Float(64), nodata: None, ..first.coding } };
     let georeference = first.georeference.clone().map(|georeference| georeference.starting_at(start));

@@ -57,7 +57,7 @@ impl Shadows {
 
     /// Returns whether there was anything left to load for the first frame.
     pub fn preload(&mut self, graph: &mut Graph, heights: &Heights, shot: &Shot) -> Result<bool> {
-        Ok(has_shadows(shot) && self.sweep.preload(graph, heights, shot.camera.eye)?)
+        self.sweep.preload(graph, heights, shot.camera.eye)
     }
 
     /// Finds what must be drawn for `receivers`, and asks `terrain` for the casters.

@@ -89,16 +89,19 @@ impl Sweep {
 
     /// Brings the windows up to date. `sun` is used only if the last one has been forgotten.
     pub fn draw(&mut self, graph: &mut Graph, heights: &Heights, eye: DVec3, sun: Sun) -> Result<()> {
-        let mut is_stale = self.sun.is_none();
+        let (mut is_stale, mut has_moved) = (self.sun.is_none(), false);
         let sun = *self.sun.get_or_insert(sun);
         for layer in (0..self.windows.len()).rev() {
             let cells = self.place(heights, layer, eye);
-            // A window stays where it is until its new heights have come from the disk. Only its first are waited for.
+            // A window stays where it is until its new heights have come from the disk, and one moves in a frame.
+            // Only its first are waited for.
             let Window { level, cells: last, .. } = self.windows[layer];
-            if cells != last && (last.is_empty() || heights.fetch(level, Rect { max: cells.max + 1, ..cells })) {
+            if cells != last
+                && (last.is_empty() || (heights.fetch(level, Rect { max: cells.max + 1, ..cells }) && !has_moved))
+            {
                 self.windows[layer].cells = cells;
                 self.upload(graph, heights, layer)?;
-                is_stale = true;
+                (is_stale, has_moved) = (true, true);
             }
             if is_stale {
                 self.sweep(graph, heights, layer, sun)?;

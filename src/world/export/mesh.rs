@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use glam::{IVec2, Vec3};
 use image::{Rgba, RgbaImage};
 use rustc_hash::FxHashMap;
@@ -15,14 +15,22 @@ use crate::world::Heights;
 const MAX_VERTICES: usize = 2_500_000;
 const COLOUR: Rgba<u8> = Rgba([150, 145, 130, 255]);
 
-/// Returns what the file holds.
-pub fn write(heights: &Heights, path: &Path, error_m: f64) -> Result<String> {
+/// Of the relief.
+const FIRST_ERROR: f64 = 1e-3;
+
+/// Returns what the file holds. Without an error to keep to, it allows ever more until the mesh is small enough.
+pub fn write(heights: &Heights, path: &Path, wanted_m: Option<f64>) -> Result<String> {
+    let mut error_m = wanted_m.unwrap_or(FIRST_ERROR * heights.bounds().size().y.max(1.0));
     ensure!(error_m >= 0.0, "a mesh cannot be within {error_m} m; allow an error of 0 or more");
-    let triangles = rtin::triangulate(heights, error_m, MAX_VERTICES).with_context(|| {
-        format!(
-            "a mesh within {error_m} m would have over {MAX_VERTICES} vertices; allow a larger error, or crop the map"
-        )
-    })?;
+    let triangles = loop {
+        match rtin::triangulate(heights, error_m, MAX_VERTICES) {
+            Some(triangles) => break triangles,
+            None if wanted_m.is_none() => error_m *= 4.0,
+            None => bail!(
+                "a mesh within {error_m} m would have over {MAX_VERTICES} vertices; allow a larger error, or crop the map"
+            ),
+        }
+    };
     let (mut numbers, mut cells, mut indices) = (FxHashMap::default(), Vec::new(), Vec::new());
     for [a, b, c] in triangles {
         // Anticlockwise from above, where Z is south.

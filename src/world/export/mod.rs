@@ -19,7 +19,7 @@ use crate::math::Rect;
 impl World {
     /// In the format that the extension names. `error_m` is how far a mesh may lie above or below any sample.
     /// Returns a line that tells the user what the file holds.
-    pub fn export_terrain(&self, path: &Path, error_m: f64) -> Result<String> {
+    pub fn export_terrain(&self, path: &Path, error_m: impl Into<Option<f64>>) -> Result<String> {
         let (heights, size) = (&self.heights, self.heights.size());
         let holds = match heightmap::extension(path).as_str() {
             "tif" | "tiff" => write_geotiff(heights, path)?,
@@ -28,9 +28,8 @@ impl World {
                 let holds = write_16_bits(heights, |rows| heightmap::write_r16(path, rows))?;
                 format!("{holds} --raw-size {}x{}", size.x, size.y)
             }
-            "glb" => {
-                mesh::write(heights, path, error_m).with_context(|| format!("cannot export {}", path.display()))?
-            }
+            "glb" => mesh::write(heights, path, error_m.into())
+                .with_context(|| format!("cannot export {}", path.display()))?,
             _ => bail!("{}: its extension names no format for terrain; use .tif, .png, .r16 or .glb", path.display()),
         };
         Ok(format!("{}: {holds}", path.display()))

@@ -62,6 +62,26 @@ fn a_geotiff_keeps_its_type_its_voids_and_every_sample() {
 }
 
 #[test]
+fn voids_stay_voids_whatever_the_nodata_value() {
+    use SampleType::*;
+    let folder = tempdir().unwrap();
+    let (file, values) = (folder.path().join("a.tif"), [7.0, f64::NAN, 0.0, 300.0]);
+    for (sample, nodata, written) in [
+        (Signed(16), Some(-3e38), Signed(16)),
+        (Signed(16), None, Signed(16)),
+        (Unsigned(16), Some(-9999.0), Float(32)),
+        (Signed(64), Some(i64::MIN as f64), Signed(64)),
+    ] {
+        let writer =
+            GeoTiffWriter::new([2, 2], Coding::metres(sample, nodata), Some(Georeference::local(DVec2::ONE)), true);
+        writer.write(&file, |write| write(&values)).unwrap();
+        let map = Heightmap::open(std::slice::from_ref(&file), &Hints::default()).unwrap();
+        assert_eq!(format!("{:?}", (map.coding.sample, stored(&map).unwrap())), format!("{:?}", (written, values)));
+    }
+    assert!(String::from_utf8_lossy(&fs::read(&file).unwrap()).contains("-9223372036854775808"));
+}
+
+#[test]
 fn a_geotiff_lies_on_its_source_and_holds_what_is_drawn() {
     let wider = Scale { spacing_m: Some(DVec2::splat(5.0)), ..Scale::default() };
     for (scale, expected) in [

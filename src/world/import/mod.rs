@@ -23,7 +23,7 @@ use super::paging::{Pager, Storage};
 use super::pyramid::Pyramid;
 use super::scale::Linear;
 use super::{Heights, Scale, World};
-use crate::formats::heightmap::{BAND_ROWS, Heightmap, Hints, SampleType, Tally, Units};
+use crate::formats::heightmap::{BAND_ROWS, Heightmap, Hints, SampleType, Tally};
 
 const SIDE: usize = PAGE_SIDE as usize;
 const _: () = assert!(BAND_ROWS == SIDE, "a band is one row of pages");
@@ -88,8 +88,7 @@ fn build(map: &Heightmap, pager: Option<Arc<Pager>>, progress: &(dyn Fn(u64, u64
         pager.as_ref().map_or(Ok(()), |pager| pager.check())
     })?;
     map.summary(tally)?;
-    let is_terraced = map.coding.units == Units::Normalized
-        && matches!(map.coding.sample, SampleType::Unsigned(8) | SampleType::Signed(8));
+    let is_terraced = matches!(map.coding.sample, SampleType::Unsigned(8) | SampleType::Signed(8));
     let data = draft.mend(is_terraced, pager.as_ref(), &mut advance);
     Ok((Pyramid::build(data, pager, advance), tally))
 }

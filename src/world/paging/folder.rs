@@ -19,7 +19,7 @@ use super::{Pager, cannot_write};
 use crate::formats::heightmap::{Heightmap, Hints, Tally};
 use crate::world::pyramid::Pyramid;
 
-/// Raise it when a file's layout changes, or how its pages and blocks are made.
+/// Raise it when a file's layout changes, or how samples are decoded, or how pages and blocks are made.
 const FORMAT_VERSION: u32 = 1;
 const EXTENSION: &str = "pyramid";
 
@@ -64,8 +64,13 @@ impl Storage {
             return Ok(found);
         }
         let explain = |error| anyhow!(cannot_write(folder, &error));
-        let lock = fs::create_dir_all(folder).and_then(|()| File::create(folder.join("lock"))).map_err(explain)?;
-        lock.lock().map_err(explain)?;
+        let lock = fs::create_dir_all(folder)
+            .and_then(|()| File::options().append(true).create(true).open(folder.join("lock")))
+            .map_err(explain)?;
+        if lock.try_lock().is_err() {
+            eprintln!("Waiting for another Timberline to finish building a map's pyramid");
+            lock.lock().map_err(explain)?;
+        }
         // Whoever had the lock may have built this very map.
         if let Some(found) = self.find(&path, size, stamp) {
             return Ok(found);
@@ -79,8 +84,11 @@ impl Storage {
         let draft = folder.join("unfinished");
         let file = File::options().read(true).write(true).create(true).truncate(true).open(&draft).map_err(explain)?;
         let built = self.build_in(file, Some(path.clone()), stamp, build).and_then(|built| {
-            fs::rename(&draft, &path).and_then(|()| evict(folder, self.folder_bytes, &path)).map_err(explain)?;
-            Ok(built)
+            // If the folder has been deleted meanwhile, the open file still serves this run.
+            match fs::rename(&draft, &path).and_then(|()| evict(folder, self.folder_bytes, &path)) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => Err(explain(error)),
+                _ => Ok(built),
+            }
         });
         built.inspect_err(|_| drop(fs::remove_file(&draft)))
     }
@@ -119,7 +127,7 @@ fn identify(map: &Heightmap, hints: &Hints) -> io::Result<(u64, u64)> {
     let paths = map.files.iter().map(fs::canonicalize).collect::<io::Result<Vec<_>>>()?;
     let states = paths.iter().map(|path| state(path)).collect::<io::Result<Vec<_>>>()?;
     let hasher = BuildHasherDefault::<DefaultHasher>::new();
-    Ok((hasher.hash_one((paths, hints)), hasher.hash_one((FORMAT_VERSION, states))))
+    Ok((hasher.hash_one((paths, hints)), hasher.hash_one((FORMAT_VERSION, env!("CARGO_PKG_VERSION"), states))))
 }
 
 fn state(path: &Path) -> io::Result<impl Hash + use<>> {
@@ -138,6 +146,8 @@ fn state(path: &Path) -> io::Result<impl Hash + use<>> {
 /// Deletes pyramids, from the one used longest ago, until the rest take at most `max_bytes` or only `keep` is left.
 fn evict(folder: &Path, max_bytes: u64, keep: &Path) -> io::Result<()> {
     let paths = fs::read_dir(folder)?.flatten().map(|entry| entry.path());
+    let is_named_by_us = |stem: &str| stem.len() == 16 && u64::from_str_radix(stem, 16).is_ok();
+    let paths = paths.filter(|path| path.file_stem().and_then(|stem| stem.to_str()).is_some_and(is_named_by_us));
     let mut files =
         Vec::from_iter(paths.filter(|path| path.extension() == Some(EXTENSION.as_ref())).filter_map(|path| {
             let metadata = path.metadata().ok()?;

@@ -35,6 +35,14 @@ pub struct GeoTiffWriter {
 impl GeoTiffWriter {
     pub fn new(size: [u32; 2], mut coding: Coding, georeference: Option<Georeference>, has_voids: bool) -> Self {
         use SampleType::*;
+        // Some files declare a nodata value that their type cannot hold. Others use SRTM's without declaring it.
+        let lowest = if let Signed(_) = coding.sample { -coding.sample.white() - 1.0 } else { 0.0 };
+        let fits = |nodata: &f64| {
+            matches!(coding.sample, Float(_))
+                || (nodata.fract() == 0.0 && (lowest..=coding.sample.white()).contains(nodata))
+        };
+        let is_like_srtm = has_voids && coding.sample == Signed(16) && coding.height(lowest) == lowest;
+        coding.nodata = coding.nodata.filter(fits).or(is_like_srtm.then_some(lowest));
         let needs_nan = has_voids && coding.nodata.is_none_or(f64::is_nan);
         coding.nodata = if needs_nan { Some(f64::NAN) } else { coding.nodata };
         coding.sample = match coding.sample {
@@ -121,7 +129,11 @@ impl GeoTiffWriter {
         ] {
             directory.write_tag(tag, value)?;
         }
-        let nodata = self.coding.nodata.map(|nodata| format!("{nodata:?}").to_lowercase());
+        let nodata = self.coding.nodata.map(|nodata| match self.coding.sample {
+            SampleType::Unsigned(_) => (nodata as u64).to_string(),
+            SampleType::Signed(_) => (nodata as i64).to_string(),
+            SampleType::Float(_) => format!("{nodata:?}").to_lowercase(),
+        });
         for (tag, text) in [(Tag::GdalNodata, nodata), (gdal::GDAL_METADATA, gdal::metadata(&self.coding))] {
             text.map(|text| directory.write_tag(tag, text.trim_end_matches(".0"))).transpose()?;
         }
