@@ -14,7 +14,14 @@ use crate::math::Rect;
 
 /// Resources by shader slot. A pipeline takes the slots that it uses and ignores the rest.
 #[derive(Clone, Default)]
-pub struct Bindings(Vec<(u32, Descriptor)>);
+pub struct Bindings(Option<Arc<Link>>);
+
+/// Every list of draws adds a little to what a whole view binds, so copies share all that came before.
+enum Link {
+    Slot(u32, Descriptor, Bindings),
+    /// The first wins.
+    Both(Bindings, Bindings),
+}
 
 impl Bindings {
     pub fn buffer(self, slot: u32, buffer: BufferSlice) -> Self {
@@ -30,19 +37,24 @@ impl Bindings {
     }
 
     /// Those of `other` win.
-    pub fn and(mut self, other: &Self) -> Self {
-        self.0.extend_from_slice(&other.0);
-        self
+    pub fn and(self, other: &Self) -> Self {
+        if other.0.is_none() { self } else { Self(Some(Arc::new(Link::Both(other.clone(), self)))) }
     }
 
-    fn with(mut self, slot: u32, descriptor: Descriptor) -> Self {
-        self.0.push((slot, descriptor));
-        self
+    fn with(self, slot: u32, descriptor: Descriptor) -> Self {
+        Self(Some(Arc::new(Link::Slot(slot, descriptor, self))))
+    }
+
+    fn find(&self, slot: u32) -> Option<&Descriptor> {
+        match &**self.0.as_ref()? {
+            Link::Slot(index, descriptor, _) if *index == slot => Some(descriptor),
+            Link::Slot(.., rest) => rest.find(slot),
+            Link::Both(first, rest) => first.find(slot).or_else(|| rest.find(slot)),
+        }
     }
 
     pub(super) fn at(&self, slot: u32) -> &Descriptor {
-        let found = self.0.iter().rev().find(|(index, _)| *index == slot);
-        &found.unwrap_or_else(|| panic!("a shader uses slot {slot}, which its pass does not bind")).1
+        self.find(slot).unwrap_or_else(|| panic!("a shader uses slot {slot}, which its pass does not bind"))
     }
 }
 

@@ -26,7 +26,7 @@ use crate::world::population::{Kind, Population, Stand};
 use indirect::Culler;
 
 /// Stands are split until they span less than this angle, in radians, to find where shadows may fall.
-const RECEIVER_ANGLE: f64 = 0.5;
+const RECEIVER_ANGLE: f64 = 1.2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sight {
