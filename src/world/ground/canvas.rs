@@ -1,0 +1,1 @@
+//! Stamps things into a material.

@@ -1,0 +1,135 @@
+//! The materials of the ground, and the rules for where each lies.
+
+mod canvas;
+mod field;
+mod layers;
+mod looks;
+mod pictures;
+mod recipe;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use anyhow::{Context, Result, bail};
+use glam::Vec3;
+use image::GrayImage;
+use rayon::prelude::*;
+
+use crate::formats::materials::{GroundFile, MAX_FILE_BYTES, Picture, RuleEntry, folded};
+use crate::formats::read_text;
+use recipe::Recipe;
+
+pub const MAX_MATERIALS: usize = 31;
+pub const MAX_RULES: usize = 24;
+
+const BUILT_IN: &str = include_str!("../../../assets/ground.toml");
+const MIN_SIDE: u32 = 512;
+const MAX_SIDE: u32 = 2048;
+
+pub struct Ground {
+    pub materials: Vec<Material>,
+    /// Later ones lie over earlier ones, and the first covers everything.
+    pub rules: Vec<Rule>,
+    /// Of every material's pictures: a power of two.
+    pub side: u32,
+    /// Repeats, and shapes the borders between materials.
+    pub mask: Option<GrayImage>,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+}
+
+pub struct Material {
+    pub name: String,
+    /// Of one repeat.
+    pub size_m: f32,
+    /// Looks alike at any size, so it may be drawn at one that suits the distance.
+    pub is_fractal: bool,
+    /// How thickly blades grow on it, from 0 to 1.
+    pub grass: f32,
+    /// Linear.
+    pub mean_albedo: Vec3,
+    pub mean_roughness: f32,
+    /// BC3 blocks for each mip down to 4x4: sRGB albedo, and in alpha a height whose mean is about a half.
+    pub colour: Vec<Vec<u8>>,
+    /// Likewise. Alpha and green are the normal along U and V (down the rows), and red is roughness.
+    pub surface: Vec<Vec<u8>>,
+}
+
+/// A range that the file leaves out runs from -inf to inf.
+pub struct Rule {
+    pub material: usize,
+    pub slope_degrees: [f32; 2],
+    pub height_m: [f32; 2],
+    /// From 0 in the valleys to 1 on the summits.
+    pub altitude: [f32; 2],
+    /// Above the water.
+    pub shore_m: [f32; 2],
+    /// From -1 to 1.
+    pub moisture: [f32; 2],
+    /// The share of the ground that it covers.
+    pub patches: f32,
+    pub softness: f32,
+    /// From -1 to 1.
+    pub hollows: f32,
+}
+
+impl Ground {
+    pub fn built_in() -> Arc<Self> {
+        // A thread that waits for its pool's work takes on other jobs, which might ask for this too and deadlock.
+        static GROUND: LazyLock<Arc<Ground>> = LazyLock::new(|| {
+            let make = || Ground::parse("", Path::new(""), MIN_SIDE).expect("assets/ground.toml is valid");
+            let apart = || rayon::ThreadPoolBuilder::new().build().expect("threads can be started").install(make);
+            Arc::new(std::thread::scope(|scope| scope.spawn(apart).join()).expect("the built-in ground was made"))
+        });
+        GROUND.clone()
+    }
+
+    /// The built-in materials and rules, with the file's changes.
+    pub fn read(file: &Path) -> Result<Self> {
+        let text = read_text(file, MAX_FILE_BYTES)?;
+        let mut ground = Self::parse(&text, file.parent().unwrap_or(Path::new("")), MIN_SIDE)
+            .with_context(|| format!("cannot read ground {}", file.display()))?;
+        ground.files.insert(0, file.to_owned());
+        Ok(ground)
+    }
+
+    /// Letter case does not matter, and `-`, `_` and a space are alike.
+    pub fn number_of(&self, name: &str) -> Option<usize> {
+        self.materials.iter().position(|material| folded(&material.name) == folded(name))
+    }
+
+    fn parse(text: &str, folder: &Path, min_side: u32) -> Result<Self> {
+        let (built_in, own) = (GroundFile::parse(BUILT_IN, folder)?, GroundFile::parse(text, folder)?);
+        let recipes = recipe::merge(&built_in.materials, &own.materials)?;
+        let rules = rules(if own.rules.is_empty() { &built_in.rules } else { &own.rules }, &recipes)?;
+
+        let pictures: Vec<&Picture> = recipes.iter().flat_map(Recipe::pictures).collect();
+        let longest =
+            pictures.iter().try_fold(min_side, |side, picture| anyhow::Ok(side.max(picture.longer_side()?)))?;
+        let side = longest.min(MAX_SIDE).next_power_of_two();
+        let mut files: Vec<_> = pictures.into_iter().chain(&own.mask).map(|picture| picture.path.clone()).collect();
+        files.sort();
+        files.dedup();
+
+        let mask = own.mask.as_ref().map(pictures::mask).transpose()?;
+        // Collected in order, so that the same mistake is reported every time.
+        let made: Vec<_> = recipes.par_iter().with_max_len(1).map(|recipe| recipe.make(side as usize)).collect();
+        Ok(Self { materials: made.into_iter().collect::<Result<_>>()?, rules, side, mask, files })
+    }
+}
+
+fn rules(entries: &[RuleEntry], recipes: &[Recipe]) -> Result<Vec<Rule>> {
+    if let Some(extra) = entries.get(MAX_RULES) {
+        bail!("line {}: this rule is over the limit of {MAX_RULES}; remove some", extra.material.line);
+    }
+    let rule = |entry: &RuleEntry| {
+        let name = &entry.material;
+        let Some(material) = recipe::find(recipes, name) else {
+            let (line, name, known) = (name.line, &name.text, recipe::names(recipes));
+            bail!("line {line}: there is no material {name:?}; add it, or use one of {known}");
+        };
+        let RuleEntry { slope_degrees, height_m, altitude, shore_m, moisture, patches, softness, hollows, .. } = *entry;
+        Ok(Rule { material, slope_degrees, height_m, altitude, shore_m, moisture, patches, softness, hollows })
+    };
+    entries.iter().map(rule).collect()
+}
