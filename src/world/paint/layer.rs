@@ -98,7 +98,7 @@ impl<T: Texel> Layer<T> {
     }
 
     fn read_inside(&self, level: i32, area: Rect, out: &mut [T]) {
-        if !self.has(self.top_level, Rect::new(IVec2::ZERO, self.size)) || level > self.top_level {
+        if level > self.top_level || self.is_empty() {
             return out[..count(area)].fill(T::default());
         }
         let mut missing = Vec::new();
