@@ -99,7 +99,7 @@ fn read_splat(file: &Path, materials: &[Option<usize>]) -> Result<(Picture, Vec<
     for &(channel, material) in &named {
         ensure!(
             channel < picture.channels,
-            "cannot paint from {file}: a material is named for channel {}, but it has only {}; name fewer, or add a picture",
+            "cannot paint from {file}: it has no channel {}, only {}; name fewer materials, or add a picture",
             channel + 1,
             picture.channels
         );

@@ -82,7 +82,8 @@ proptest! {
                     // In quarters of a cell. A later, coarser dab may spread what it finds.
                     let (painted, area) = dabs[usize::from(material / 7)];
                     let reach = 3 << (dabs.iter().fold(level, |most, dab| most.max(dab.0)) + 2);
-                    let near = Rect { min: (area.min << (painted + 2)) - reach, max: (area.max << (painted + 2)) + reach };
+                    let [min, max] = [area.min, area.max].map(|corner| corner << (painted + 2));
+                    let near = Rect { min: min - reach, max: max + reach };
                     prop_assert!(layer::contains(near, cell << (level + 2)), "level {level}, {cell}");
                 }
             }
@@ -90,7 +91,7 @@ proptest! {
     }
 
     #[test]
-    fn shares_are_conserved_through_levels(min in [40..140, 40..140], size in [20..70, 20..70], opacity in 0.5..1.0_f32) {
+    fn levels_conserve_shares(min in [40..140, 40..140], size in [20..70, 20..70], opacity in 0.5..1.0_f32) {
         let mut layer = Layer::<Cover>::new(IVec2::splat(257), 3);
         layer.edit(0, Rect::new(min.into(), size.into()), |_, old| old.painted(Some(4), opacity));
         let cells = |level| {
