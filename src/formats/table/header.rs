@@ -10,36 +10,36 @@ const MAX_TITLE_ROWS: usize = 100;
 
 pub struct Header {
     pub separator: u8,
-    /// Where each wanted column lies in a record.
-    pub positions: Vec<usize>,
+    /// Where each wanted column lies in a record, unless it is optional and absent.
+    pub positions: Vec<Option<usize>>,
     pub first_data_line: u64,
     /// The key of every column of the file, wanted or not.
     keys: Vec<String>,
 }
 
 impl Header {
-    /// The header is the first row that names every column, and the separator is the one under which it does.
-    pub fn find(text: &str, columns: &[&str]) -> Result<Self> {
+    /// The header is the first row that names every needed column, and the separator is the one under which it does.
+    pub fn find(text: &str, columns: &[&str], needed: &[&str]) -> Result<Self> {
         let remedy = format!("save it as CSV with the header {}", columns.join(","));
         ensure!(!text.trim().is_empty(), "the file is empty; {remedy}");
         let declared = declared_separator(text);
         let separators = if declared.is_some() { declared.as_slice() } else { &SEPARATORS };
         let body = |separator| records(text, separator).skip(usize::from(declared.is_some()));
 
-        let mut closest = (0, columns.to_vec());
+        let mut closest = (0, needed.to_vec());
         for &separator in separators {
             for record in body(separator).take(MAX_TITLE_ROWS + 1) {
                 let keys: Vec<_> = record.cells().map(key).collect();
-                let missing: Vec<_> = columns.iter().copied().filter(|name| !keys.contains(&key(name))).collect();
+                let missing: Vec<_> = needed.iter().copied().filter(|name| !keys.contains(&key(name))).collect();
                 if missing.is_empty() {
-                    return Self::named(separator, record.line, keys, columns);
+                    return Self::named(separator, &record, keys, columns);
                 } else if missing.len() < closest.1.len() {
                     closest = (record.line, missing);
                 }
             }
         }
         let (line, missing) = closest;
-        ensure!(missing.len() == columns.len(), "line {line}: the header lacks {}; {remedy}", missing.join(", "));
+        ensure!(missing.len() == needed.len(), "line {line}: the header lacks {}; {remedy}", missing.join(", "));
 
         for &separator in separators {
             let first = body(separator).find(|record| !record.is_comment());
@@ -50,12 +50,20 @@ impl Header {
         bail!("it has no header row, with columns separated by commas, semicolons or tabs; {remedy}")
     }
 
-    fn named(separator: u8, line: u64, keys: Vec<String>, columns: &[&str]) -> Result<Self> {
-        let mut positions = Vec::new();
-        for (index, name) in columns.iter().enumerate() {
+    fn named(separator: u8, record: &Record, keys: Vec<String>, columns: &[&str]) -> Result<Self> {
+        let (line, mut positions) = (record.line, Vec::new());
+        for name in columns {
             let wanted = key(name);
-            positions.extend((0..keys.len()).filter(|&position| keys[position] == wanted));
-            ensure!(positions.len() == index + 1, "line {line}: more than one column is named {name}; keep only one");
+            let mut matches = (0..keys.len()).filter(|&position| keys[position] == wanted);
+            let position = matches.next();
+            ensure!(matches.next().is_none(), "line {line}: more than one column is named {name}; keep only one");
+            // Taking `yaw` or `width (ft)` for a note would silently lose its values.
+            if position.is_none()
+                && let Some(alike) = record.cells().find(|cell| first_word(cell) == first_word(name))
+            {
+                bail!("line {line}: the column {alike:?} would be ignored; name it {name}, or something unlike that");
+            }
+            positions.push(position);
         }
         Ok(Self { separator, positions, first_data_line: line + 1, keys })
     }
@@ -65,7 +73,7 @@ impl Header {
         let all_numbers = (0..columns.len()).all(|position| Readings::of(first.cell(position)).is_number());
         (all_numbers && first.cells().skip(columns.len()).all(str::is_empty)).then(|| Self {
             separator,
-            positions: (0..columns.len()).collect(),
+            positions: (0..columns.len()).map(Some).collect(),
             first_data_line: first.line,
             keys: columns.iter().copied().map(key).collect(),
         })
@@ -73,15 +81,16 @@ impl Header {
 
     /// Joined files and printed pages repeat their header.
     pub fn is_repeated_by(&self, record: &Record) -> bool {
-        self.positions.iter().all(|&position| key(record.cell(position)) == self.keys[position])
+        self.positions.iter().flatten().all(|&position| key(record.cell(position)) == self.keys[position])
     }
 
     /// Refuses a row whose cells have slid to the right, as unquoted decimal commas make them.
     pub fn check_width(&self, record: &Record) -> Result<()> {
         let (width, last) = (self.keys.len(), self.keys.len() - 1);
         // Empty cells past the header are harmless, unless a number may have pushed one there.
-        let may_have_slid =
-            self.separator == b',' && !self.positions.contains(&last) && Readings::of(record.cell(last)).is_number();
+        let may_have_slid = self.separator == b','
+            && !self.positions.contains(&Some(last))
+            && Readings::of(record.cell(last)).is_number();
         ensure!(
             record.width() <= width || (record.cells().skip(width).all(str::is_empty) && !may_have_slid),
             "line {}: it has {} cells but the table has {width} columns; \
@@ -101,9 +110,13 @@ fn declared_separator(text: &str) -> Option<u8> {
     }
 }
 
+fn first_word(name: &str) -> Option<String> {
+    name.split(|c: char| !c.is_alphanumeric()).next().map(key)
+}
+
 /// Makes `Target X (m)`, `targetX` and `target_x` equal. Any other unit stays, so feet never pass for metres.
 fn key(name: &str) -> String {
-    let name = name.to_lowercase();
+    let name = name.to_lowercase().replace("color", "colour");
     let name = ["(m)", "[m]"].iter().find_map(|unit| name.strip_suffix(unit)).unwrap_or(&name);
     name.chars().filter(|c| c.is_alphanumeric()).collect()
 }

@@ -29,9 +29,14 @@ pub struct Row<'a> {
 
 impl<'a> Table<'a> {
     pub fn parse(text: &str, columns: &'a [&'a str]) -> Result<Self> {
+        Self::parse_needing(text, columns, columns)
+    }
+
+    /// Columns that are not `needed` may be absent, and then read as empty.
+    pub fn parse_needing(text: &str, columns: &'a [&'a str], needed: &[&str]) -> Result<Self> {
         // The CSV reader takes any line ending, but counts only line feeds.
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        let header = Header::find(&text, columns)?;
+        let header = Header::find(&text, columns, needed)?;
         let (mut cells, mut lines) = (StringRecord::new(), Vec::new());
         for record in records(&text, header.separator).skip_while(|record| record.line < header.first_data_line) {
             if record.is_comment() || header.is_repeated_by(&record) {
@@ -41,7 +46,7 @@ impl<'a> Table<'a> {
             ensure!(!record.has_open_quote, "line {line}: a quotation mark is never closed; close or remove it");
             ensure!(lines.len() < MAX_ROWS, "line {line}: this is one more than the limit of {MAX_ROWS} rows");
             header.check_width(&record)?;
-            cells.extend(header.positions.iter().map(|&position| record.cell(position)));
+            cells.extend(header.positions.iter().map(|position| position.map_or("", |position| record.cell(position))));
             lines.push(line);
         }
         let decimal_mark = decimal_mark(&cells, header.separator);
@@ -61,6 +66,10 @@ impl Row<'_> {
     /// The cell without its padding. A row that ends early has empty cells.
     pub fn text(&self, column: usize) -> &str {
         &self.table.cells[self.index * self.table.columns.len() + column]
+    }
+
+    pub fn optional_number(&self, column: usize) -> Result<Option<f64>> {
+        (!self.text(column).is_empty()).then(|| self.number(column)).transpose()
     }
 
     /// The cell as a finite number.
