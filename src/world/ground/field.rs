@@ -53,6 +53,12 @@ impl<T: Copy> Field<T> {
         IVec2::new((texel & (self.side - 1)) as i32, (texel >> self.side.trailing_zeros()) as i32)
     }
 
+    /// The nearest value to a place that is given in repeats.
+    pub fn at(&self, uv: Vec2) -> T {
+        let cell = ((uv + 1.0) * self.side as f32).as_ivec2();
+        self[self.texel(cell.x, cell.y)]
+    }
+
     fn row(&self, y: usize) -> &[T] {
         &self.values[(y & (self.side - 1)) * self.side..][..self.side]
     }
@@ -76,7 +82,7 @@ impl<T: Blend> Field<T> {
     }
 
     /// Repeated, this tends to a quadratic B-spline (Chaikin 1974).
-    fn doubled(&self) -> Self {
+    pub fn doubled(&self) -> Self {
         let side = self.side;
         let (mut values, mut line) = (Vec::with_capacity(4 * side * side), vec![T::default(); side + 2]);
         for y in 0..2 * side {
@@ -86,6 +92,16 @@ impl<T: Blend> Field<T> {
             values.extend(line.windows(3).flat_map(|v| [v[1] * 0.75 + v[0] * 0.25, v[1] * 0.75 + v[2] * 0.25]));
         }
         Self { side: 2 * side, values }
+    }
+
+    /// Each texel takes its value from `shift` repeats away, which is less than one.
+    pub fn warped(&self, shift: impl Fn(usize) -> Vec2) -> Self {
+        Self::from_fn(self.side, |texel| {
+            let place = self.cell(texel).as_vec2() + (shift(texel) + 1.0) * self.side as f32;
+            let (cell, within) = (place.as_ivec2(), place - place.as_ivec2().as_vec2());
+            let row = |y| self[self.texel(cell.x, y)] * (1.0 - within.x) + self[self.texel(cell.x + 1, y)] * within.x;
+            row(cell.y) * (1.0 - within.y) + row(cell.y + 1) * within.y
+        })
     }
 
     /// Keeps only what `cells` a side can show.

@@ -1,6 +1,5 @@
 //! The materials of the ground, and the rules for where each lies.
 
-mod canvas;
 mod field;
 mod layers;
 mod looks;

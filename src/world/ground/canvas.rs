@@ -1,1 +1,0 @@
-//! Stamps things into a material.
