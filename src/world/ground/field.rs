@@ -82,7 +82,7 @@ impl<T: Blend> Field<T> {
     }
 
     /// Repeated, this tends to a quadratic B-spline (Chaikin 1974).
-    pub fn doubled(&self) -> Self {
+    fn doubled(&self) -> Self {
         let side = self.side;
         let (mut values, mut line) = (Vec::with_capacity(4 * side * side), vec![T::default(); side + 2]);
         for y in 0..2 * side {
@@ -92,6 +92,10 @@ impl<T: Blend> Field<T> {
             values.extend(line.windows(3).flat_map(|v| [v[1] * 0.75 + v[0] * 0.25, v[1] * 0.75 + v[2] * 0.25]));
         }
         Self { side: 2 * side, values }
+    }
+
+    pub fn enlarged(self, side: usize) -> Self {
+        if self.side < side { self.doubled().enlarged(side) } else { self }
     }
 
     /// Each texel takes its value from `shift` repeats away, which is less than one.

@@ -3,6 +3,7 @@
 use block_compression::CompressionVariant::BC3;
 use block_compression::encode::compress_rgba8;
 use glam::{Vec2, Vec3, Vec4};
+use rayon::prelude::*;
 
 use super::field::Field;
 use crate::tree::srgb;
@@ -17,6 +18,15 @@ pub struct Layers {
 }
 
 impl Layers {
+    pub fn enlarged(self, side: usize) -> Self {
+        Self {
+            albedo: self.albedo.enlarged(side),
+            height: self.height.enlarged(side),
+            normal: self.normal.enlarged(side),
+            roughness: self.roughness.enlarged(side),
+        }
+    }
+
     /// Also gives the mean albedo.
     pub fn compress_colour(&self, tint: Vec3) -> (Vec<Vec<u8>>, Vec3) {
         // Materials meet where their heights cross, so all need the same spread. The sigmoid flattens no peak.
@@ -39,12 +49,17 @@ impl Layers {
     }
 }
 
-fn compress(mut level: Field<Vec4>, bytes: impl Fn(Vec4) -> [u8; 4]) -> (Vec<Vec<u8>>, Vec4) {
+fn compress(mut level: Field<Vec4>, bytes: impl Fn(Vec4) -> [u8; 4] + Sync) -> (Vec<Vec<u8>>, Vec4) {
     let mut mips = Vec::new();
     while level.side >= 4 {
         let side = level.side as u32;
         let mut blocks = vec![0; BC3.blocks_byte_size(side, side)];
-        compress_rgba8(BC3, level.map(&bytes).values.as_flattened(), &mut blocks, side, side, 4 * side);
+        // A block has as many bytes as texels.
+        let band = 4 * level.side;
+        blocks.par_chunks_mut(band).zip(level.values.par_chunks(band)).with_min_len(8).for_each(|(blocks, texels)| {
+            let texels: Vec<_> = texels.iter().map(|&texel| bytes(texel)).collect();
+            compress_rgba8(BC3, texels.as_flattened(), blocks, side, 4, 4 * side);
+        });
         mips.push(blocks);
         level = level.halved();
     }

@@ -5,6 +5,8 @@ mod layers;
 mod looks;
 mod pictures;
 mod recipe;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -24,6 +26,8 @@ pub const MAX_RULES: usize = 24;
 const BUILT_IN: &str = include_str!("../../../assets/ground.toml");
 const MIN_SIDE: u32 = 512;
 const MAX_SIDE: u32 = 2048;
+/// A material takes some 60 bytes a texel while it is made.
+const TEXELS_AT_ONCE: u32 = 4 * MAX_SIDE * MAX_SIDE;
 
 pub struct Ground {
     pub materials: Vec<Material>,
@@ -111,9 +115,11 @@ impl Ground {
         files.dedup();
 
         let mask = own.mask.as_ref().map(pictures::mask).transpose()?;
-        // Collected in order, so that the same mistake is reported every time.
-        let made: Vec<_> = recipes.par_iter().with_max_len(1).map(|recipe| recipe.make(side as usize)).collect();
-        Ok(Self { materials: made.into_iter().collect::<Result<_>>()?, rules, side, mask, files })
+        let mut materials = Vec::new();
+        for batch in recipes.chunks((TEXELS_AT_ONCE / (side * side)) as usize) {
+            materials.par_extend(batch.par_iter().with_max_len(1).map(|recipe| recipe.make(side as usize)));
+        }
+        Ok(Self { materials: materials.into_iter().collect::<Result<_>>()?, rules, side, mask, files })
     }
 }
 

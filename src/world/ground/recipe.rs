@@ -11,6 +11,8 @@ use crate::formats::materials::{MaterialEntry, Name, Picture, Roughness, folded}
 use crate::formats::printable;
 
 const DEFAULT_SIZE_M: f32 = 2.0;
+/// The looks have no finer detail to show.
+const MAX_PAINTED_SIDE: usize = 1024;
 
 pub struct Recipe<'a> {
     entry: &'a MaterialEntry,
@@ -99,7 +101,7 @@ impl<'a> Recipe<'a> {
 
     fn layers(&self, side: usize) -> Result<Layers> {
         let mut layers = match self.source {
-            Source::Generated(look) => look(side),
+            Source::Generated(look) => look(side.min(MAX_PAINTED_SIDE)).enlarged(side),
             Source::Albedo(picture) => pictures::guess_layers(pictures::albedo(picture, side)?),
         };
         if let Some(picture) = &self.entry.height {

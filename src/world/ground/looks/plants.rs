@@ -21,7 +21,7 @@ pub fn meadow(side: usize) -> Layers {
     herbs(&mut canvas, 420, 1.4..3.6);
     tufts(&mut canvas, [380, 22], 10.0..22.0, &GREENS);
     tufts(&mut canvas, [170, 7], 9.0..22.0, &STRAW);
-    canvas.mottle([8, 32], 0.9, YELLOWING, 0.0);
+    canvas.mottle([16, 32], 0.9, YELLOWING, 0.0);
     canvas.occlude(64, 2.8);
     canvas.finish(vec3(0.085, 0.115, 0.035), 0.8, 0.22)
 }
@@ -32,7 +32,7 @@ pub fn lush_grass(side: usize) -> Layers {
     herbs(&mut canvas, 300, 2.0..4.5);
     tufts(&mut canvas, [520, 22], 14.0..28.0, &GREENS);
     tufts(&mut canvas, [70, 4], 12.0..26.0, &STRAW);
-    canvas.mottle([8, 32], 0.9, YELLOWING * 0.8, 0.0);
+    canvas.mottle([16, 32], 0.9, YELLOWING * 0.8, 0.0);
     canvas.occlude(64, 3.5);
     canvas.finish(vec3(0.044, 0.075, 0.02), 0.72, 0.22)
 }
@@ -42,7 +42,7 @@ pub fn dry_grass(side: usize) -> Layers {
     litter(&mut canvas, 9000, 8.0..20.0, 0.8, &STRAW);
     tufts(&mut canvas, [2600, 6], 6.0..13.0, &[GREENS[1], STRAW[1], STRAW[0], STRAW[2]]);
     tufts(&mut canvas, [600, 22], 10.0..26.0, &[GREENS[2], STRAW[1], STRAW[1], STRAW[2]]);
-    canvas.mottle([8, 32], 0.9, vec3(0.05, 0.035, 0.04), 0.0);
+    canvas.mottle([16, 32], 0.9, vec3(0.05, 0.035, 0.04), 0.0);
     canvas.occlude(64, 5.0);
     canvas.finish(vec3(0.19, 0.16, 0.075), 0.82, 0.22)
 }
@@ -54,7 +54,7 @@ pub fn moss(side: usize) -> Layers {
     canvas.height = canvas.height.blurred(64);
     canvas.fray([32, 512], 0.9, 3.5);
     canvas.mottle([128, 512], 1.2, vec3(0.3, 0.27, 0.2), 0.6);
-    canvas.mottle([8, 64], 0.9, vec3(0.09, 0.04, 0.03), 0.0);
+    canvas.mottle([16, 64], 0.9, vec3(0.09, 0.04, 0.03), 0.0);
     litter(&mut canvas, 500, 5.0..13.0, 0.7, &[SOIL, STRAW[0], STRAW[1]]);
     canvas.occlude(32, 5.0);
     canvas.finish(vec3(0.058, 0.082, 0.02), 0.92, 0.6)
@@ -76,7 +76,7 @@ pub fn forest_floor(side: usize) -> Layers {
     }
     litter(&mut canvas, 4000, 7.0..14.0, 0.8, &needles[1..]);
     tufts(&mut canvas, [60, 14], 3.0..8.0, &GREENS.map(|green| green * 0.6));
-    canvas.mottle([8, 64], 0.9, vec3(0.1, 0.075, 0.06), 0.0);
+    canvas.mottle([16, 64], 0.9, vec3(0.1, 0.075, 0.06), 0.0);
     canvas.occlude(64, 2.5);
     canvas.finish(vec3(0.085, 0.058, 0.033), 0.88, 0.55)
 }

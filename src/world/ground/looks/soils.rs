@@ -17,7 +17,7 @@ pub fn dirt(side: usize) -> Layers {
     let mut canvas = Canvas::earth(side, 6, colour, 1.8);
     canvas.scatter(5000, 1.3..8.0, Wear::Rounded, 0.45, &[colour * 0.9, colour * 1.15]);
     canvas.fray([64, 256], 0.8, 1.0);
-    canvas.mottle([8, 512], 0.95, vec3(0.11, 0.115, 0.12), 0.4);
+    canvas.mottle([16, 512], 0.95, vec3(0.11, 0.115, 0.12), 0.4);
     canvas.scatter(900, 1.6..10.0, Wear::Angular, 0.4, &GREYS.map(|grey| grey.lerp(colour, 0.4)));
     litter(&mut canvas, 160, 5.0..18.0, 0.7, &[colour * 0.5, colour * 1.9]);
     canvas.occlude(64, 2.5);
@@ -80,10 +80,7 @@ fn ripples(canvas: &mut Canvas, wavelength: f32, spread: f32) -> Field {
             phasors[texel] += Vec2::from_angle(phase + rate * place.y) * (1.0 - place.length_squared()).powi(2);
         });
     }
-    while phasors.side < canvas.side {
-        phasors = phasors.doubled();
-    }
-    phasors.map(|phasor| {
+    phasors.enlarged(canvas.side).map(|phasor| {
         // The second harmonic makes the lee side the steeper.
         let Vec2 { x, y } = phasor / (phasor.length_squared() + 0.04).sqrt();
         y + 0.4 * x * y

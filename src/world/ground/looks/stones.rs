@@ -55,7 +55,7 @@ pub fn pebbles(side: usize) -> Layers {
 pub fn cobbles(side: usize) -> Layers {
     const COURSES: usize = 18;
     let mut canvas = Canvas::earth(side, 15, vec3(0.1, 0.088, 0.06), 0.4);
-    canvas.mottle([8, 64], 0.9, vec3(-0.1, 0.02, -0.1), 0.0);
+    canvas.mottle([16, 64], 0.9, vec3(-0.1, 0.02, -0.1), 0.0);
     let course = REPEAT / COURSES as f32;
     for row in 0..COURSES {
         let widths = [(); 14].map(|()| canvas.dice.within(0.7..1.35));
@@ -88,7 +88,7 @@ fn sett(canvas: &mut Canvas, centre: Vec2, half: Vec2) {
 pub fn asphalt(side: usize) -> Layers {
     let mut canvas = Canvas::earth(side, 16, Vec3::splat(0.06), 0.03);
     canvas.scatter(16_000, 0.9..2.4, Wear::Rounded, 0.4, &GREYS.map(|grey| grey * 0.55));
-    canvas.mottle([8, 128], 0.9, Vec3::splat(0.05), 0.0);
+    canvas.mottle([16, 128], 0.9, Vec3::splat(0.05), 0.0);
     canvas.mottle([256, 512], 1.3, Vec3::splat(0.12), 0.2);
     canvas.occlude(128, 1.5);
     canvas.finish(vec3(0.062, 0.062, 0.063), 0.8, 0.7)
