@@ -33,7 +33,6 @@ pub fn scree(side: usize) -> Layers {
     let mut canvas = Canvas::earth(side, 9, vec3(0.14, 0.125, 0.105), 1.5);
     canvas.scatter(6000, 2.5..7.0, Wear::Angular, 0.35, &GREYS);
     canvas.scatter(2100, 7.5..32.0, Wear::Angular, 0.5, &GREYS);
-    canvas.fray([64, 256], 0.7, 0.7);
     canvas.scatter(1200, 2.5..7.0, Wear::Angular, 0.35, &GREYS);
     canvas.mottle([32, 512], 1.05, vec3(0.15, 0.15, 0.155), 0.0);
     canvas.mottle([32, 256], 0.7, vec3(0.03, 0.01, -0.015), 0.65);
