@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use glsl::{Compiled, Result};
+use folder::{Compiled, Result};
 
-#[path = "src/glsl.rs"]
-mod glsl;
+#[path = "src/glsl/folder.rs"]
+mod folder;
+#[path = "src/glsl/module.rs"]
+mod module;
 
 const ROOT: &str = "shaders";
 
@@ -26,7 +28,7 @@ fn generate() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut rust = constants(&fs::read_to_string(Path::new(ROOT).join("common/constants.glsl"))?);
     let (mut names, mut all_slots) = (Vec::new(), String::new());
-    for Compiled { file, spirv, slots } in glsl::compile_all(Path::new(ROOT))? {
+    for Compiled { file, spirv, slots } in folder::compile_all(Path::new(ROOT))? {
         let stage = match &file[file.len() - 4..] {
             "vert" => "VERTEX",
             "tesc" => "TESSELLATION_CONTROL",
@@ -45,8 +47,19 @@ fn generate() -> Result<()> {
         names.push(format!("&{name}"));
     }
     fs::write(out.join("slots.txt"), all_slots)?;
-    writeln!(rust, "#[cfg(test)] pub static ALL: &[&Shader] = &[{}];", names.join(", "))?;
+    writeln!(rust, "pub static ALL: &[&Shader] = &[{}];", names.join(", "))?;
+    writeln!(rust, "pub static INCLUDES: &[(&str, &str)] = &[{}];", includes()?)?;
     Ok(fs::write(out.join("shaders.rs"), rust)?)
+}
+
+/// The name and the text of every `.glsl` file, for users' effects to include.
+fn includes() -> Result<String> {
+    let mut rust = String::new();
+    for file in folder::files_under(Path::new(ROOT))?.iter().filter(|file| file.extension() == Some("glsl".as_ref())) {
+        let name = file.strip_prefix(ROOT)?.display().to_string().replace('\\', "/");
+        write!(rust, "({name:?}, {:?}), ", fs::read_to_string(file)?)?;
+    }
+    Ok(rust)
 }
 
 /// Turns each line `const int NAME = VALUE;` or `const float NAME = VALUE;` into Rust.

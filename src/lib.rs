@@ -5,7 +5,6 @@
 pub mod app;
 mod bench;
 pub mod formats;
-#[cfg(feature = "live-shaders")]
 mod glsl;
 pub mod gpu;
 pub mod graph;

@@ -15,10 +15,30 @@ const int GROUND_MIPS = 4;
 const int NEIGHBOUR_FINER = 1;
 const int NEIGHBOUR_COARSER = 2;
 
-const int MATERIAL_COUNT = 4;
-const int MATERIAL_TEXELS = 512;
-// Every material's period divides this.
-const float MATERIAL_PERIOD_M = 384.0;
+const int MATERIAL_CAPACITY = 31;
+const int RULE_CAPACITY = 24;
+const int NOISE_TEXELS = 256;
+// Every repeating texture repeats a whole number of times over this length.
+const float WRAP_M = 65536.0;
+
+// Grass grows in square plots, as tufts of blades.
+const float PLOT_M = 4.0;
+const int PLOT_TUFTS = 1024;
+const int TUFT_BLADES = 5;
+const int BLADE_VERTICES = 5;
+const int TUFTS_PER_INSTANCE = 1024;
+// It thins out with the square of the distance, and is gone this many times further off than it is whole.
+const float GRASS_REACH = 6.0;
+const int CLEARING_CAPACITY = 16;
+
+// The water's mesh has this many cells each way.
+const int WATER_CELLS = 96;
+
+// The picture is cut into this many bins each way, and each lists the decals that may show in it.
+const int DECAL_BINS = 16;
+const int DECAL_PAINT = 0;
+const int DECAL_MARK = 1;
+const int DECAL_LIGHT = 2;
 
 // An entry in a list of chosen objects has the object's number, and above it the two ends of its share of the pixels.
 const int OBJECT_BITS = 22;
@@ -121,10 +141,29 @@ const int SLOT_PYRAMID = 26;
 const int SLOT_PIECES = 27;
 const int SLOT_GATES = 28;
 const int SLOT_MATERIAL = 29;
-const int SLOT_GLASS = 30;
+const int SLOT_DEPTH = 30;
 const int SLOT_MAPS = 31;
 const int SLOT_DRAPES = 36;
+const int SLOT_OUTDOORS = 38;
+const int SLOT_SKY = 39;
+const int SLOT_TRANSMITTANCE = 40;
+const int SLOT_SCATTERING = 41;
+const int SLOT_NOISE = 42;
+const int SLOT_MASK = 43;
+const int SLOT_SURFACES = 44;
+const int SLOT_RULES = 45;
+const int SLOT_PAINT = 46;
+const int SLOT_TINT = 47;
+const int SLOT_HORIZONS = 48;
+const int SLOT_DECALS = 49;
+const int SLOT_DECAL_BINS = 50;
+const int SLOT_DECAL_PICTURES = 51;
+const int SLOT_TUFTS = 52;
+const int SLOT_EXPOSURE = 53;
+const int SLOT_PARAMETERS = 54;
+// The first of as many as an effect reads.
+const int SLOT_INPUTS = 55;
 // The first of as many as a pass writes.
-const int SLOT_TARGET = 38;
+const int SLOT_TARGET = 59;
 
 #endif

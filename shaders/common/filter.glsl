@@ -22,4 +22,9 @@ vec4 anisotropic(sampler2DArray image, int layer, vec2 size, vec2 at, vec2 dx, v
     return sum / probes;
 }
 
+// For a single probe. The usual mip, for the footprint's long axis, would blur what is seen edge-on to blobs.
+float mip_by_area(vec2 dx, vec2 dy) {
+    return 0.5 * log2(max(abs(dx.x * dy.y - dx.y * dy.x), 0.25 * max(dot(dx, dx), dot(dy, dy))) + 1e-20);
+}
+
 #endif

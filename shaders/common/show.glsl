@@ -10,7 +10,7 @@ vec3 hue(float turns) {
 
 // `level_colour` stands for the level of detail.
 vec4 shown(vec3 normal, float sunlit, float distance_m, vec3 level_colour) {
-    float relief = 0.45 + 0.55 * max(dot(normal, light.to_sun), 0), cascade = cascade_at(distance_m);
+    float relief = 0.45 + 0.55 * max(dot(normal, outdoors.to_light), 0), cascade = cascade_at(distance_m);
     vec3 cascade_colour = mix(hue(0.25 * cascade), vec3(0.8), max(cascade - (CASCADE_COUNT - 1), 0));
     if (SHOW == SHOW_SHADOW) return vec4(vec3(sunlit), 1);
     if (SHOW == SHOW_WIREFRAME) return vec4(0, 0, 0, 0.6);

@@ -9,7 +9,8 @@ layout(depth_less) out float gl_FragDepth;
 void main() {
     Lookup where = lookup(0.5 + 0.5 * random(ivec2(gl_FragCoord.xy), 1));
     vec4 shape = fetch(where, SHAPE_LAYER, where.mip);
-    if (!is_covered(shape.a, where.mip) || !is_in_share(traits.xy)) discard;
+    float cover = HAS_SOFT_EDGES ? soft_cover(shape.a, where.mip) : step(0, above_threshold(shape.a, where.mip));
+    if (cover < 0.1 || !is_in_share(traits.xy)) discard;
     vec4 surface = fetch(where, COLOUR_LAYER, where.mip) / shape.a;
     vec3 offset = offset_of(where, shape);
     gl_FragDepth = min(depth_of(offset), gl_FragCoord.z);
@@ -22,4 +23,5 @@ void main() {
     // There is no channel left to say what is leaf, but bark is never green.
     float leafiness = smoothstep(0, 0.05, surface.g - surface.r);
     colour = tree_colour(TreePoint(middle.xyz + offset, normal, surface.rgb, surface.a, leafiness, traits.w, FORM_IMPOSTOR));
+    colour.a *= cover;
 }

@@ -15,6 +15,8 @@ void main() {
     vec4 surface = texel(traits.z, LAYER, uv);
     bool is_bark = LAYER == LAYER_BARK;
     if (is_bark && FORM == FORM_FULL) n = bumped(position, uv, n, 2 * texel(traits.z, LAYER_BARK_NORMALS, uv).xyz - 1);
-    if (surface.a < 0.5 || !is_in_share(traits.xy)) discard;
+    float cover = is_bark ? 1 : edge_cover(surface.a - 0.5, fwidth(surface.a));
+    if (cover == 0 || !is_in_share(traits.xy)) discard;
     colour = tree_colour(TreePoint(position, n, surface.rgb, position_and_openness.w, float(!is_bark), traits.w, FORM));
+    colour.a *= cover;
 }

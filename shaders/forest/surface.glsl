@@ -9,6 +9,6 @@ layout(binding = SLOT_TEXTURES) uniform sampler2DArray tree_textures;
 const float LAST_LEAF_MIP = 4;
 
 vec4 texel(float kind, int layer, vec2 uv) {
-    float mip = mip_by_area(uv * textureSize(tree_textures, 0).xy);
+    float mip = mip_at(uv * textureSize(tree_textures, 0).xy);
     return textureLod(tree_textures, vec3(uv, kind * LAYERS_PER_KIND + layer), layer < LAYER_SPRAY ? mip : min(mip, LAST_LEAF_MIP));
 }

@@ -90,8 +90,13 @@ float depth_of(vec3 offset) {
 
 // A fixed threshold would let small crowns dissolve, or clot. A random one, tied to the card in cells of about a
 // pixel, covers just what the leaves would (Wyman and McGuire, "Hashed Alpha Testing", 2017).
-bool is_covered(float coverage, float mip) {
+float above_threshold(float coverage, float mip) {
     ivec2 cell = ivec2((0.5 + 0.5 * corner) * IMPOSTOR_TEXELS) >> int(mip + 1);
     // Measured against the meshes, sparse crowns come out a few percent too thin.
-    return 1.07 * coverage > 0.5 + mix(0.3, 0.49, min(mip, 1)) * random(cell, floatBitsToInt(traits.w));
+    return 1.07 * coverage - 0.5 - mix(0.3, 0.49, min(mip, 1)) * random(cell, floatBitsToInt(traits.w));
+}
+
+// The same for several samples a pixel. They take over half of the randomness, and the crown is that much less grainy.
+float soft_cover(float coverage, float mip) {
+    return clamp(1.07 * coverage + min(coverage, 1 - coverage) * (above_threshold(coverage, mip) + 0.1), 0, 1);
 }

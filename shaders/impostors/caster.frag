@@ -4,6 +4,6 @@
 void main() {
     Lookup where = lookup(0.5);
     vec4 shape = fetch(where, SHAPE_LAYER, where.mip);
-    if (!is_covered(shape.a, where.mip)) discard;
+    if (above_threshold(shape.a, where.mip) <= 0) discard;
     gl_FragDepth = depth_of(offset_of(where, shape));
 }

@@ -6,3 +6,11 @@ float pixel_number() {
 bool is_in_share(vec2 share) {
     return pixel_number() >= share.x && pixel_number() < share.y;
 }
+
+// With several samples a pixel, alpha says how many of them a cut-out covers.
+layout(constant_id = 4) const bool HAS_SOFT_EDGES = false;
+
+// `inside` is positive within the cut-out, and changes by `ramp` over its edge.
+float edge_cover(float inside, float ramp) {
+    return HAS_SOFT_EDGES ? clamp(inside / max(ramp, 1e-4) + 0.5, 0, 1) : step(0, inside);
+}

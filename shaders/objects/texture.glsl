@@ -1,9 +1,8 @@
 // Texturing without tangents, and without anisotropic filtering.
+#include "common/filter.glsl"
 
-// Cards are often seen edge-on, where the usual mip, for the footprint's long axis, would blur them to blobs.
-float mip_by_area(vec2 texel) {
-    vec2 dx = dFdx(texel), dy = dFdy(texel);
-    return 0.5 * log2(max(abs(dx.x * dy.y - dx.y * dy.x), 0.25 * max(dot(dx, dx), dot(dy, dy))) + 1e-20);
+float mip_at(vec2 texel) {
+    return mip_by_area(dFdx(texel), dFdy(texel));
 }
 
 // The tangents come from the derivatives of the position and of the texture coordinates (Schüler, "Normal Mapping

@@ -47,7 +47,7 @@ vec2 uv_of(int map) {
 }
 
 vec4 mapped(sampler2D image, int map) {
-    return has(1 << map) ? textureLod(image, uv_of(map), mip_by_area(uv_of(map) * textureSize(image, 0))) : vec4(1);
+    return has(1 << map) ? textureLod(image, uv_of(map), mip_at(uv_of(map) * textureSize(image, 0))) : vec4(1);
 }
 
 Surface surface() {

@@ -1,4 +1,6 @@
-// The sun's visibility: cascades near the eye, and the sweep at any distance.
+// The direct light's visibility: cascades near the eye, and the sweep at any distance. And the sky's.
+#ifndef SUNLIT
+#define SUNLIT
 #include "common/constants.glsl"
 
 // Each matrix, from the right, takes (x, z, 1, 0), relative to the eye, to other coordinates.
@@ -14,6 +16,8 @@ struct Shadows {
     vec4 cascade_from_relative[3 * CASCADE_COUNT];
     vec4 cascade_radii_m;
     vec4 cascade_texels_m;
+    // The scale and the offset from a position to the horizons' texture coordinates.
+    vec4 horizons_from_xz;
     // From the finest to the one that covers the whole map.
     SweepWindow windows[SWEEP_WINDOWS];
     // The sweep's heights run from `sweep_low_m`, relative to the eye, over `sweep_range_m`.
@@ -22,7 +26,7 @@ struct Shadows {
     // The height of the penumbra where the stored distance to the ridge is 1.
     float penumbra_m;
     int window_count;
-    // Zero when the sun has set.
+    // Zero when neither the sun nor the moon is up.
     float daylight;
     bool sweep_joins_cascades;
 };
@@ -30,6 +34,12 @@ struct Shadows {
 layout(binding = SLOT_SHADOWS) uniform ShadowsBlock { Shadows shadows; };
 layout(binding = SLOT_CASCADES) uniform sampler2DArrayShadow cascades;
 layout(binding = SLOT_SWEEP) uniform sampler2DArray sweep;
+layout(binding = SLOT_HORIZONS) uniform sampler2D horizons;
+
+// The share of the sky that the hills around leave.
+float sky_visibility(vec3 position) {
+    return textureLod(horizons, position.xz * shadows.horizons_from_xz.xy + shadows.horizons_from_xz.zw, 0).r;
+}
 
 // The cascade for this distance from the eye. The fraction rises over the seam with the next; CASCADE_COUNT is none.
 float cascade_at(float distance_m) {
@@ -89,3 +99,5 @@ float sun_visibility(vec3 position, vec3 normal, float distance_m, float footpri
     }
     return beyond > 0 ? max(visibility + cascaded - 1, 0) : min(visibility, cascaded);
 }
+
+#endif

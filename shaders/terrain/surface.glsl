@@ -8,15 +8,12 @@ struct Terrain {
     // From the eye to the anchor, a sample of the finest level near it.
     vec3 anchor_m;
     float low_m;
-    // The eye's position, modulo MATERIAL_PERIOD_M.
-    vec3 eye_in_materials_m;
-    float high_m;
     vec2 finest_spacing_m;
-    vec2 eye_xz_m;
+    float high_m;
     int finest_level;
-    bool has_materials;
     // The scale and the offset from a position relative to the eye to a drape's texture coordinates.
     vec4 drape_from_xz;
+    bool has_materials;
 };
 
 // A quarter of a tile: one instance, of 4x4 patches.
@@ -32,6 +29,8 @@ struct Quadrant {
     int neighbours;
     // Bits 0 and 1 reverse the order of columns and rows, so that near patches are drawn first.
     int reversed;
+    // The scale and the offset from its cells to the texels of the finest tile with paint, and that one's slot or -1.
+    vec4 painting;
 };
 
 layout(binding = SLOT_TERRAIN) uniform TerrainBlock { Terrain terrain; };

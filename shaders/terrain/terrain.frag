@@ -1,18 +1,20 @@
 #version 460
 #include "common/show.glsl"
 #include "common/view.glsl"
-#include "terrain/ground.glsl"
+#include "decals/decals.glsl"
+#include "terrain/look.glsl"
 
 layout(binding = SLOT_GROUND) uniform sampler2DArray baked;
 layout(binding = SLOT_DRAPES) uniform sampler2DArray draped_colour;
 layout(binding = SLOT_DRAPES + 1) uniform sampler2DArray draped_normals;
 
-layout(constant_id = 1) const bool HAS_DRAPED_COLOUR = false;
-layout(constant_id = 2) const bool HAS_DRAPED_NORMALS = false;
+layout(constant_id = 4) const bool HAS_DRAPED_COLOUR = false;
+layout(constant_id = 5) const bool HAS_DRAPED_NORMALS = false;
 
 layout(location = 0) in vec3 position;
 layout(location = 1) in vec2 cells;
 layout(location = 2) flat in ivec2 rise_and_slot;
+layout(location = 3) flat in vec4 painting;
 layout(location = 0) out vec4 colour;
 
 // The finest detail to show at this distance, in texels of this tile. It has reached the parent's just where the
@@ -26,10 +28,7 @@ float least_detail(float footprint) {
 
 Ground fetch_ground(float footprint) {
     vec2 at = cells + TILE_BORDER;
-    vec4 texel = anisotropic(baked, rise_and_slot.y, vec2(TILE_TEXELS), at, dFdx(at), dFdy(at), least_detail(footprint)) - 0.5;
-    vec2 tilt = 2 * texel.rg;
-    vec3 normal = vec3(tilt.x, sqrt(max(1 - dot(tilt, tilt), 1e-4)), tilt.y);
-    return Ground(normal, texel.b, texel.a, position.y - terrain.anchor_m.y, position.xz + terrain.eye_xz_m);
+    return unpacked(anisotropic(baked, rise_and_slot.y, vec2(TILE_TEXELS), at, dFdx(at), dFdy(at), least_detail(footprint)), position);
 }
 
 vec4 draped(sampler2DArray image) {
@@ -41,8 +40,8 @@ void main() {
     float distance_m = length(position), footprint = footprint_m(distance_m);
     Ground ground = fetch_ground(footprint);
     if (HAS_DRAPED_NORMALS) ground.normal = normalize((draped(draped_normals).xzy - 0.5) * vec3(1, 1, -1) + vec3(0, 1e-3, 0));
-    Spot spot = Spot(position + terrain.eye_in_materials_m, dFdx(position), dFdy(position), footprint);
-    Look look = terrain.has_materials ? ground_materials(ground, spot) : ground_palette(ground);
+    Spot spot = Spot(position, dFdx(position), dFdy(position), footprint);
+    Look look = terrain.has_materials ? look_of(cover_at(ground, position, painting, cells, footprint), spot, ground.normal) : palette_look(ground);
     if (HAS_DRAPED_COLOUR) {
         vec4 cover = draped(draped_colour);
         look.albedo = mix(look.albedo, cover.rgb, cover.a);
@@ -52,10 +51,16 @@ void main() {
 
     colour.a = 1;
     if (SHOW == SHOW_LIT) {
-        // Bumps cannot catch a sun that the slope itself has turned away from.
-        sunlit *= smoothstep(-0.08, 0.08, dot(ground.normal, light.to_sun));
-        float openness = clamp(0.92 - 1.1 * ground.hollowness, 0.35, 1);
-        colour.rgb = through_haze(shade(look.albedo, normal, openness, sunlit), position, distance_m);
+        // Bumps cannot catch a light that the slope itself has turned away from.
+        sunlit *= smoothstep(-0.08, 0.08, dot(ground.normal, outdoors.to_light));
+        // The waves keep a band along the shore dark and glossy.
+        float wet = smoothstep(0, 0.2, outdoors.water_y + outdoors.waves_m + 0.15 - position.y);
+        float roughness = mix(look.roughness, 0.4, wet * step(outdoors.water_y, position.y));
+        Decorated surface = decorated(look.albedo * (1 - 0.35 * wet), position, ground.normal, spot.dx, spot.dy, 1);
+        vec3 lit = shade(surface.albedo, normal, openness_of(ground) * look.openness * sky_visibility(position), sunlit) + surface.glow;
+        // Rough ground hides most of its own sheen.
+        lit += highlight(vec3(0.04), roughness, normal, -position / distance_m) * (sunlit * clamp(1.6 * (1 - roughness), 0, 1));
+        colour.rgb = through_haze(lit, position, distance_m);
     } else if (SHOW == SHOW_MAP) {
         colour.rgb = vec3((height_at(rise_and_slot.y, cells) - terrain.low_m) / max(terrain.high_m - terrain.low_m, 1e-6));
     } else {

@@ -14,6 +14,7 @@ layout(location = 0) patch out ivec4 tile;
 layout(location = 1) patch out vec4 first_and_limit;
 // For each edge that meets another level, the number of the coarser level's cells along it; else 0.
 layout(location = 2) patch out vec4 seam_cells;
+layout(location = 3) patch out vec4 tile_painting;
 
 void bounds(Quadrant quadrant, ivec2 from_patch, ivec2 to_patch, Measure measure, out vec3 low, out vec3 high) {
     low.xz = relative_xz(quadrant.tile_corner, quadrant.rise, from_patch * PATCH_CELLS);
@@ -40,6 +41,7 @@ void main() {
     within = mix(within, QUADRANT_PATCHES - 1 - within, notEqual(quadrant.reversed & ivec2(1, 2), ivec2(0)));
     ivec2 patch_at = quadrant.first_patch + within;
     tile = ivec4(quadrant.tile_corner, quadrant.rise, quadrant.slot);
+    tile_painting = quadrant.painting;
     first_and_limit = vec4(patch_at * PATCH_CELLS, quadrant.limit);
 
     vec3 low, high;

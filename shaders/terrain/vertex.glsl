@@ -8,6 +8,7 @@ layout(quads, fractional_even_spacing, ccw) in;
 layout(location = 0) patch in ivec4 tile;
 layout(location = 1) patch in vec4 first_and_limit;
 layout(location = 2) patch in vec4 seam_cells;
+layout(location = 3) patch in vec4 tile_painting;
 
 // Sets gl_Position, and gives the vertex relative to the eye and in cells of its tile.
 void place_vertex(out vec3 position, out vec2 cells) {

@@ -4,16 +4,16 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use glam::{DVec2, DVec3, UVec2};
+use glam::UVec2;
 
+use super::scene_options::SceneOptions;
 use super::values;
 use super::window::CameraMode;
 use crate::bench::Preset;
 use crate::formats::Encoding;
 use crate::gpu::{MemoryStrategy, PresentMode};
 use crate::graph::RecordStrategy;
-use crate::render::{GroundStyle, Quality, Show};
-use crate::world::Sun;
+use crate::render::{AntiAliasing, Quality, Show};
 
 /// A Vulkan renderer for outdoor worlds. With no command, it opens INPUT in a window.
 #[derive(Parser)]
@@ -51,78 +51,6 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-}
-
-/// What describes the world. Each option is also a key of the scene file.
-#[derive(Args, Clone, Default)]
-#[command(next_help_heading = "Scene")]
-pub struct SceneOptions {
-    /// Metres between samples, or EASTxSOUTH if they differ [default: from the file, else 1, or more to suit real elevations]
-    #[arg(long, value_name = "M", value_parser = values::spacing)]
-    pub spacing: Option<DVec2>,
-    /// The heights of black and white. Real elevations are stretched to fit it [default: 0 to 15% of the map's width]
-    #[arg(long, value_name = "LOW,HIGH", value_parser = values::height_range, allow_hyphen_values = true)]
-    pub height_range: Option<[f64; 2]>,
-    /// The samples of a headerless .raw, .r16 or .r32 [default: a square]
-    #[arg(long, value_name = "WxH", value_parser = values::raw_size)]
-    pub raw_size: Option<[u32; 2]>,
-    /// How a web map's tile packs metres into its colours
-    #[arg(long, ignore_case = true)]
-    pub encoding: Option<Encoding>,
-    /// Roughness added between samples; 0 is exactly the data [default: 0 for real elevations, else 5% of the spacing]
-    #[arg(long, value_name = "M", value_parser = values::displacement, allow_negative_numbers = true)]
-    pub displacement: Option<f64>,
-    /// Which built-in world to generate when there is no heightmap, and which --forest [default: 5]
-    #[arg(long, value_name = "N")]
-    pub seed: Option<u64>,
-    /// A table of trees and models: model,x,y,z,yaw_degrees,scale. May be repeated
-    #[arg(long, value_name = "FILE.csv")]
-    pub objects: Vec<PathBuf>,
-    /// One row of such a table, such as house,410,,388,90. May be repeated
-    #[arg(long, value_name = "MODEL,X,Y,Z[,YAW[,SCALE]]")]
-    pub object: Vec<String>,
-    /// Where NAME.tree, NAME.glb and so on are looked for, before the built-in species and models
-    #[arg(long, value_name = "DIR")]
-    pub models: Option<PathBuf>,
-    /// Scatter trees by slope, altitude and moisture [default: only in the built-in world; --forest=false for none]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    pub forest: Option<bool>,
-    /// Build a hamlet on level ground [default: only in the built-in world; --hamlet=false for none]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    pub hamlet: Option<bool>,
-    /// A picture to lay over the whole map, north up, such as an aerial photograph
-    #[arg(long, value_name = "IMAGE")]
-    pub drape: Option<PathBuf>,
-    /// A normal map of the whole map: red east, green north, blue up
-    #[arg(long, value_name = "IMAGE")]
-    pub drape_normals: Option<PathBuf>,
-    /// How the ground is coloured [default: materials]
-    #[arg(long, value_name = "STYLE", ignore_case = true)]
-    pub ground: Option<GroundStyle>,
-    /// In degrees, the azimuth clockwise from north [default: 240,18]
-    #[arg(long, value_name = "AZIMUTH,ELEVATION", value_parser = values::sun, allow_hyphen_values = true)]
-    pub sun: Option<Sun>,
-    /// Turn the sun about +Y by this much each frame
-    #[arg(long, value_name = "DEGREES", value_parser = values::angle, allow_negative_numbers = true)]
-    pub sun_step: Option<f64>,
-    /// The camera's position: X east, Y up, Z south [default: a good view is found]
-    #[arg(long, value_name = "X,Y,Z", value_parser = values::position, allow_hyphen_values = true)]
-    pub eye: Option<DVec3>,
-    /// The point that the camera faces
-    #[arg(long, value_name = "X,Y,Z", value_parser = values::position, allow_hyphen_values = true)]
-    pub look_at: Option<DVec3>,
-    /// The vertical field of view [default: 50]
-    #[arg(long, value_name = "DEGREES", value_parser = values::fov)]
-    pub fov: Option<f64>,
-    /// A table of x,y,z,target_x,target_y,target_z: one pose a frame
-    #[arg(long, value_name = "FILE.csv", conflicts_with_all = ["eye", "look_at"])]
-    pub path: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-pub enum AntiAliasing {
-    #[default]
-    Off,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -3,7 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::cli::{InfoArgs, SceneOptions};
+use super::cli::InfoArgs;
+use super::scene_options::SceneOptions;
 use super::inputs::Inputs;
 use super::model_names::Named;
 use super::planting::read_recipe;

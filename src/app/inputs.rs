@@ -7,9 +7,9 @@ use std::{env, fs};
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::cli::SceneOptions;
 use super::model_names::Named;
 use super::scene_file::SceneFile;
+use super::scene_options::SceneOptions;
 use super::{has_extension, warn};
 use crate::formats::Hints;
 use crate::world::{Scale, Storage, World};
@@ -45,7 +45,7 @@ impl Inputs {
                 ..SceneFile::default()
             },
         };
-        let (exhibit, options) = (exhibit.and_then(|file| Named::file(file)), merged(typed.clone(), options));
+        let (exhibit, options) = (exhibit.and_then(|file| Named::file(file)), typed.clone().over(options));
         Ok(Self { heightmaps: heightmap, exhibit, options, files: files.to_vec() })
     }
 
@@ -94,35 +94,10 @@ impl Inputs {
 
     /// The files that were read for `world`, which no output may replace.
     pub fn sources(&self, world: &World, models: &[PathBuf]) -> Vec<PathBuf> {
-        let SceneOptions { path, drape, drape_normals, objects, .. } = &self.options;
-        let files = [path, drape, drape_normals].into_iter().flatten().chain(objects).chain(&self.files);
-        files.chain(world.heights.files()).chain(models).flat_map(fs::canonicalize).collect()
-    }
-}
-
-/// The command line wins.
-fn merged(typed: SceneOptions, file: SceneOptions) -> SceneOptions {
-    let has_own_pose = typed.eye.or(typed.look_at).is_some();
-    SceneOptions {
-        spacing: typed.spacing.or(file.spacing),
-        height_range: typed.height_range.or(file.height_range),
-        displacement: typed.displacement.or(file.displacement),
-        raw_size: typed.raw_size.or(file.raw_size),
-        encoding: typed.encoding.or(file.encoding),
-        drape: typed.drape.or(file.drape),
-        drape_normals: typed.drape_normals.or(file.drape_normals),
-        seed: typed.seed.or(file.seed),
-        objects: if typed.objects.is_empty() { file.objects } else { typed.objects },
-        object: if typed.object.is_empty() { file.object } else { typed.object },
-        hamlet: typed.hamlet.or(file.hamlet),
-        models: typed.models.or(file.models),
-        forest: typed.forest.or(file.forest),
-        ground: typed.ground.or(file.ground),
-        sun: typed.sun.or(file.sun),
-        sun_step: typed.sun_step.or(file.sun_step),
-        eye: typed.eye.or(file.eye),
-        look_at: typed.look_at.or(file.look_at),
-        fov: typed.fov.or(file.fov),
-        path: typed.path.or(file.path.filter(|_| !has_own_pose)),
+        let mut options = self.options.clone();
+        let named = options.files_mut().map(|file| &*file).chain(&self.files);
+        let shaders = world.effects.iter().flat_map(|effect| &effect.passes).filter(|pass| pass.text.is_some()).map(|pass| &pass.shader);
+        let pictures = world.own_ground.iter().flat_map(|ground| &ground.files).chain(&world.decals.files);
+        named.chain(world.heights.files()).chain(models).chain(shaders).chain(pictures).flat_map(fs::canonicalize).collect()
     }
 }

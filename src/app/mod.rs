@@ -3,7 +3,9 @@
 mod bench;
 mod cli;
 mod compare;
+mod daylight;
 mod devices;
+mod dressing;
 mod export;
 mod gpu;
 mod info;
@@ -13,6 +15,7 @@ mod planting;
 mod render;
 mod scene;
 mod scene_file;
+mod scene_options;
 mod tree;
 mod values;
 mod window;

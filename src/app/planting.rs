@@ -10,9 +10,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::model_names::{Named, Shelf};
-use super::{progress_bar, warn};
+use super::{dressing, progress_bar, warn};
 use crate::formats::models::{Library, Model};
-use crate::formats::{self, ObjectRow, ObjectTable};
+use crate::formats::{self, DecalTable, ObjectRow, ObjectTable};
 use crate::tree::{Recipe, Species};
 use crate::world::forest::{self, MAX_KINDS, TreeKind};
 use crate::world::population::MAX_OBJECTS;
@@ -21,6 +21,9 @@ use crate::world::{Forest, Heights, Object, Prop, Props, World};
 const MAX_TREE_FILE_BYTES: u64 = 64 << 20;
 const MAX_NAMES: usize = 10_000;
 const HAMLET: &str = include_str!("../../assets/hamlet.csv");
+const HAMLET_DECALS: &str = include_str!("../../assets/hamlet-decals.csv");
+/// Scattered trees stand at least this far above the water.
+const LOWEST_ROOTS_M: f64 = 1.2;
 /// Of its buildings, and of the meadow around them.
 const HAMLET_RADII_M: [f64; 2] = [45.0, 75.0];
 /// A model that is shown alone is scaled if it is smaller or larger than this.
@@ -115,18 +118,23 @@ impl Planting {
         Ok(())
     }
 
-    pub fn add_hamlet(&mut self, world: &World) -> Result<()> {
+    pub fn add_hamlet(&mut self, world: &mut World) -> Result<()> {
         let (site, mut table) = (world.level_site(HAMLET_RADII_M[0]), ObjectTable::parse(HAMLET)?);
+        let mut decals = DecalTable::parse(HAMLET_DECALS)?;
         table.objects.iter_mut().for_each(|row| (row.x, row.z) = (row.x + site.x, row.z + site.z));
+        decals.rows.iter_mut().for_each(|row| (row.x, row.z) = (row.x + site.x, row.z + site.z));
         self.clearing = Some(site);
-        self.add_rows(&table, &Shelf::default(), &world.heights).context("the map is too small for a hamlet")
+        world.lay_lanes(site);
+        let added = self.add_rows(&table, &Shelf::default(), &world.heights);
+        added.and_then(|()| dressing::add_decals(world, &decals, "".as_ref())).context("the map is too small for a hamlet")
     }
 
-    pub fn scatter(&mut self, heights: &Heights, seed: u64) -> Result<()> {
+    pub fn scatter(&mut self, World { heights, water_m, .. }: &World, seed: u64) -> Result<()> {
         let kind = |species| self.number(self.shelf.resolve(&super::cli::name_of(species), &Shelf::default())?);
         let kinds = Species::value_variants().iter().map(kind).collect::<Result<Vec<_>>>()?;
         let is_cleared = |plant: &Object| {
             self.clearing.is_some_and(|site| site.xz().distance(plant.position.xz().into()) < HAMLET_RADII_M[1])
+                || water_m.is_some_and(|level_m| f64::from(plant.position.y) < level_m + LOWEST_ROOTS_M)
         };
         let plants = forest::scatter(heights, seed, |species| kinds[species as usize]);
         self.objects.extend(plants.into_iter().filter(|plant| !is_cleared(plant)));

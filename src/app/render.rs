@@ -10,7 +10,7 @@ use super::scene::Scene;
 use super::{gpu, progress_bar};
 use crate::formats;
 use crate::gpu::Instance;
-use crate::render::Renderer;
+use crate::render::{AntiAliasing, Renderer, Shot, Show};
 
 pub fn run(args: &RenderArgs) -> Result<()> {
     write(&Scene::load(&args.common)?, &args.common, args.strategy, &args.outputs)
@@ -49,7 +49,11 @@ pub fn write(scene: &Scene, args: &Common, strategy: StrategyArgs, outputs: &Out
             })?;
             formats::write_png(&named(&outputs.output, number), size.into(), &picture.rgba)?;
             if let Some(file) = &outputs.depth {
-                formats::write_float_tiff(&named(file, number), size.into(), &picture.distances_m())?;
+                // Of several samples a pixel, none lies at its centre.
+                let is_sampled = shot.aa == AntiAliasing::Msaa && shot.show == Show::Lit;
+                let plain = is_sampled.then(|| renderer.picture(&Shot { aa: AntiAliasing::Off, ..shot }, size, |_| Ok(())));
+                let distances_m = plain.transpose()?.map_or_else(|| picture.distances_m(), |(plain, _)| plain.distances_m());
+                formats::write_float_tiff(&named(file, number), size.into(), &distances_m)?;
             }
             if let (Some(file), Some(report)) = (&outputs.stats, report) {
                 let stats = json!({
@@ -57,6 +61,7 @@ pub fn write(scene: &Scene, args: &Common, strategy: StrategyArgs, outputs: &Out
                     "eye": shot.camera.eye.to_array(),
                     "forward": shot.camera.forward.to_array(),
                     "sun": [shot.sun.azimuth_degrees, shot.sun.elevation_degrees],
+                    "moon": shot.moon.map(|moon| [moon.at.azimuth_degrees, moon.at.elevation_degrees]),
                     "passes": report.passes,
                 });
                 formats::write_file(&named(file, number), format!("{stats:#}\n").as_bytes())?;

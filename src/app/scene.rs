@@ -7,12 +7,16 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use glam::{DVec3, UVec2};
 
-use super::cli::{Common, SceneOptions};
+use super::cli::Common;
+use super::daylight::Daylight;
+use super::dressing;
 use super::inputs::Inputs;
 use super::planting::Planting;
+use super::scene_options::SceneOptions;
 use crate::formats;
-use crate::render::{GroundStyle, Shot, Show};
-use crate::world::{Camera, Drape, Sun, World};
+use crate::render::{Shot, Show, Weather};
+use crate::world::ground::Ground;
+use crate::world::{Camera, World};
 
 const DEFAULT_FOV_DEGREES: f64 = 50.0;
 pub const POSES_PER_SECOND: f64 = 60.0;
@@ -26,7 +30,9 @@ pub struct Scene {
     /// At least one.
     pub poses: Vec<Pose>,
     pub options: SceneOptions,
-    show: Show,
+    pub daylight: Daylight,
+    /// All that its shots have in common.
+    pub look: Shot,
     /// The files that were read, which no output may replace.
     pub sources: Vec<PathBuf>,
 }
@@ -36,7 +42,7 @@ impl Scene {
         let inputs = Inputs::new(&args.source.input, &args.source.scene)?;
         let path = inputs.options.path.as_deref().map(formats::read_camera_path).transpose()?;
         let (world, model_files) = build_world(&inputs)?;
-        let poses = match path {
+        let poses: Vec<Pose> = match path {
             Some(rows) => rows.iter().map(|row| (DVec3::from_slice(row), DVec3::from_slice(&row[3..]))).collect(),
             None if inputs.exhibit.is_some() => vec![single_pose(&world, &inputs.options, || world.view_of_exhibit())?],
             None => vec![single_pose(&world, &inputs.options, || world.best_view())?],
@@ -46,29 +52,39 @@ impl Scene {
             name.map_or("mountains".into(), |name| name.to_string_lossy().into()),
             inputs.sources(&world, &model_files),
         );
-        Ok(Self { name, world: Arc::new(world), poses, options: inputs.options, show: args.show, sources })
+        let (options, usual) = (inputs.options, Weather::default());
+        let daylight = Daylight::new(&options, &world.heights);
+        let look = Shot {
+            weather: Weather {
+                haze: options.haze.unwrap_or(usual.haze),
+                clouds: options.clouds.unwrap_or(usual.clouds),
+                waves_m: options.waves.unwrap_or(usual.waves_m),
+            },
+            show: args.show,
+            ground: options.ground.unwrap_or_default(),
+            // It would hide a small model.
+            grass: options.grass.unwrap_or(inputs.exhibit.is_none() || world.props.objects().is_empty()),
+            aa: args.aa,
+            exposure_stops: options.exposure.unwrap_or(0.0),
+            ..Shot::new(Camera::looking_at(poses[0].0, poses[0].1, DEFAULT_FOV_DEGREES), daylight.sun())
+        };
+        Ok(Self { name, world: Arc::new(world), poses, options, daylight, look, sources })
     }
 
     pub fn shot(&self, number: usize, size: UVec2) -> Shot {
         let (eye, target) = self.poses[number % self.poses.len()];
-        let camera = match self.show {
+        let camera = match self.look.show {
             Show::Map => Camera::map(&self.world.heights.bounds(), size),
             _ => Camera::looking_at(eye, target, self.fov_degrees()),
         };
-        let sun = self.sun().turned(self.options.sun_step.unwrap_or(0.0) * number as f64);
-        Shot { camera, sun, show: self.show, ground: self.ground(), seconds: number as f64 / POSES_PER_SECOND }
+        let seconds = number as f64 / POSES_PER_SECOND;
+        let mut daylight = self.options.day_length.map_or(self.daylight, |day_s| self.daylight.after(seconds / day_s));
+        daylight.sun = daylight.sun.map(|sun| sun.turned(self.options.sun_step.unwrap_or(0.0) * number as f64));
+        daylight.over(Shot { camera, seconds, ..self.look })
     }
 
     pub fn fov_degrees(&self) -> f64 {
         self.options.fov.unwrap_or(DEFAULT_FOV_DEGREES)
-    }
-
-    pub fn sun(&self) -> Sun {
-        self.options.sun.unwrap_or_default()
-    }
-
-    pub fn ground(&self) -> GroundStyle {
-        self.options.ground.unwrap_or_default()
     }
 
     pub fn check_output(&self, output: &Path) -> Result<()> {
@@ -90,18 +106,21 @@ pub fn check_output(output: &Path, sources: &[PathBuf]) -> Result<()> {
 fn build_world(inputs: &Inputs) -> Result<(World, Vec<PathBuf>)> {
     let (options, is_built_in) = (&inputs.options, inputs.is_built_in());
     let mut planting = Planting::new(options.models.as_deref())?;
-    let [colour, normals] =
-        [&options.drape, &options.drape_normals].map(|file| file.as_deref().map(formats::read_drape).transpose());
-    let mut world = World { drape: Drape { colour: colour?, normals: normals? }, ..inputs.open_terrain()? };
+    if options.materials.is_none() {
+        // They are generated while the terrain is read.
+        std::thread::spawn(Ground::built_in);
+    }
+    let mut world = inputs.open_terrain()?;
+    dressing::dress(&mut world, options)?;
     inputs.exhibit.iter().try_for_each(|named| planting.add_exhibit(named.clone(), world.heights.bounds().centre()))?;
     options.objects.iter().try_for_each(|table| planting.add_table(table, &world.heights))?;
     planting.add_typed(&options.object, &world.heights)?;
     // The built-in world may have been shrunk.
     if options.hamlet.unwrap_or(is_built_in && world.heights.bounds().size().x > 2000.0) {
-        planting.add_hamlet(&world)?;
+        planting.add_hamlet(&mut world)?;
     }
     if options.forest.unwrap_or(is_built_in) {
-        planting.scatter(&world.heights, inputs.seed())?;
+        planting.scatter(&world, inputs.seed())?;
     }
     let files = planting.finish(&mut world)?;
     Ok((world, files))
@@ -112,7 +131,7 @@ fn single_pose(world: &World, options: &SceneOptions, find_view: impl FnOnce() -
         (Some(eye), Some(target)) => (eye, target),
         (Some(eye), None) => {
             let middle = world.heights.bounds().centre();
-            (eye, middle.with_y(world.heights.ground_under(middle)))
+            (eye, middle.with_y(world.surface_under(middle)))
         }
         (None, target) => {
             let (eye, found) = find_view();

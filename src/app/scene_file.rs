@@ -6,10 +6,10 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::{CommandFactory, Parser};
+use clap::{ArgAction, CommandFactory, Parser};
 use toml::{Spanned, Value};
 
-use super::cli::SceneOptions;
+use super::scene_options::SceneOptions;
 use crate::formats;
 
 const MAX_BYTES: u64 = 1 << 20;
@@ -28,10 +28,7 @@ impl SceneFile {
         let mut scene =
             Self::parse(&formats::read_text(input, MAX_BYTES)?).with_context(|| input.display().to_string())?;
         // Files are named from where the scene lies, so that it opens from anywhere.
-        let SceneOptions { path, models, objects, drape, drape_normals, .. } = &mut scene.options;
-        for file in
-            [path, models, drape, drape_normals].into_iter().flatten().chain(objects).chain(&mut scene.heightmap)
-        {
+        for file in scene.options.files_mut().chain(&mut scene.heightmap) {
             *file = input.with_file_name("").join(&file);
         }
         Ok(scene)
@@ -42,7 +39,9 @@ impl SceneFile {
             .map_err(|error| anyhow!("{error}; a scene is TOML, with lines like spacing = 2"))?;
         ensure!(!table.is_empty(), "the scene is empty; add a line like heightmap = \"map.png\"");
 
-        let keys = Vec::from_iter(Self::command().get_arguments().filter_map(|arg| arg.get_long().map(str::to_owned)));
+        let command = Self::command();
+        let keys = Vec::from_iter(command.get_arguments().filter_map(|arg| arg.get_long().map(str::to_owned)));
+        let repeats = |key: &str| command.get_arguments().any(|arg| arg.get_long() == Some(key) && matches!(arg.get_action(), ArgAction::Append));
         let mut words: Vec<String> = Vec::new();
         for (key, value) in &table {
             let (line, name) =
@@ -53,10 +52,10 @@ impl SceneFile {
                 key.get_ref(),
                 keys.join(", ")
             );
-            // Each tile, object and table of objects is an option of its own. Any other list is one value.
+            // An option that may be repeated takes a list of its values. Any other list is one value.
             for value in value
                 .as_array()
-                .filter(|_| name.starts_with("object") || name == "heightmap")
+                .filter(|_| repeats(&name))
                 .map_or(std::slice::from_ref(value), Vec::as_slice)
             {
                 words.push(format!("--{name}={}", word(value).with_context(|| format!("line {line}: {name}"))?));
@@ -75,6 +74,7 @@ fn word(value: &Value) -> Result<String> {
         Value::Boolean(yes) => yes.to_string(),
         Value::Integer(number) => number.to_string(),
         Value::Float(number) => number.to_string(),
+        Value::Datetime(time) => time.to_string(),
         Value::Array(items) if !items.iter().any(Value::is_array) => {
             items.iter().map(word).collect::<Result<Vec<_>>>()?.join(",")
         }

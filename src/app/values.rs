@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use glam::{DVec2, DVec3, UVec2};
 
+use crate::world::almanac::Place;
 use crate::world::{MAX_HEIGHT_M, SPACING_RANGE_M, Sun};
 
 type Parsed<T> = Result<T, String>;
@@ -49,6 +50,45 @@ pub fn sun(text: &str) -> Parsed<Sun> {
     let [azimuth, elevation_degrees] = numbers(text, -360.0..=360.0)?;
     let sun = Sun { azimuth_degrees: azimuth.rem_euclid(360.0), elevation_degrees };
     if elevation_degrees.abs() <= 90.0 { Ok(sun) } else { Err("the elevation comes second, from -90 to 90".into()) }
+}
+
+pub fn place(text: &str) -> Parsed<Place> {
+    let [latitude_degrees, longitude_degrees] = numbers(text, -360.0..=360.0)?;
+    let place = Place { latitude_degrees, longitude_degrees };
+    if latitude_degrees.abs() <= 90.0 { Ok(place) } else { Err("the latitude comes first, from -90 to 90".into()) }
+}
+
+pub fn day_length(text: &str) -> Parsed<f64> {
+    number(text, 0.1..=1e7)
+}
+
+#[derive(Clone, Copy)]
+pub struct WaterLevel(pub Option<f64>);
+
+pub fn water_level(text: &str) -> Parsed<WaterLevel> {
+    let is_dry = ["none", "off", "false"].iter().any(|word| text.trim().eq_ignore_ascii_case(word));
+    (!is_dry).then(|| number(text, -MAX_HEIGHT_M..=MAX_HEIGHT_M)).transpose().map(WaterLevel)
+}
+
+pub fn waves(text: &str) -> Parsed<f32> {
+    number(text, 0.0..=3.0).map(|height_m| height_m as f32)
+}
+
+pub fn haze(text: &str) -> Parsed<f32> {
+    number(text, 0.0..=20.0).map(|times| times as f32)
+}
+
+pub fn share(text: &str) -> Parsed<f32> {
+    number(text, 0.0..=1.0).map(|share| share as f32)
+}
+
+pub fn stops(text: &str) -> Parsed<f32> {
+    number(text, -10.0..=10.0).map(|stops| stops as f32)
+}
+
+pub fn splat(text: &str) -> Parsed<(PathBuf, Vec<String>)> {
+    let (file, names) = text.rsplit_once('=').ok_or("expected IMAGE=MATERIAL,... with a material for each channel, such as splat.png=rock,snow")?;
+    Ok((file.trim().into(), names.split(',').map(|name| name.trim().to_owned()).collect()))
 }
 
 pub fn angle(text: &str) -> Parsed<f64> {

@@ -93,8 +93,7 @@ mod tests {
     /// Every bound here follows from the order of events, however busy the machine is.
     #[test]
     fn reported_times_agree_with_an_outside_clock_and_hold_an_injected_millisecond() -> Result<()> {
-        let shoot =
-            |camera, sun, _| Shot { camera, sun, show: Default::default(), ground: Default::default(), seconds: 0.0 };
+        let shoot = |camera, sun, _| Shot::new(camera, sun);
         let workload = Preset::Allocations.workloads(UVec2::splat(16), 40, shoot)?.remove(0);
         let device = Device::new(&Instance::new(None, Layers::default())?, None, None)?;
         let strategy = Strategy { frames_in_flight: 1, ..Strategy::default() };

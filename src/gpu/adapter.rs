@@ -81,10 +81,11 @@ impl Features {
         ]
     }
 
-    fn required(&mut self) -> [(&'static str, &mut vk::Bool32); 8] {
+    fn required(&mut self) -> [(&'static str, &mut vk::Bool32); 9] {
         [
             ("tessellation shaders", &mut self.core.tessellation_shader),
             ("depth clamping", &mut self.core.depth_clamp),
+            ("BC texture compression", &mut self.core.texture_compression_bc),
             ("wireframe drawing", &mut self.core.fill_mode_non_solid),
             ("pipeline statistics", &mut self.core.pipeline_statistics_query),
             ("extended storage image formats", &mut self.core.shader_storage_image_extended_formats),

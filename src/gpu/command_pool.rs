@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use ash::vk;
 
+use super::image::sample_count;
 use super::owned::Owned;
 use super::{Attachment, Commands, Device};
 
@@ -47,12 +48,13 @@ impl CommandPool {
         depth: Option<&Attachment>,
         body: impl FnOnce(&mut Commands),
     ) -> Result<Recorded> {
+        let samples = sample_count(colour.or(depth).is_some_and(|target| target.image.desc.is_multisampled));
         let [colour, depth] =
             [colour, depth].map(|attachment| attachment.map(|attachment| attachment.image.desc.format));
         let mut rendering = vk::CommandBufferInheritanceRenderingInfo::default()
             .color_attachment_formats(colour.as_slice())
             .depth_attachment_format(depth.unwrap_or_default())
-            .rasterization_samples(vk::SampleCountFlags::TYPE_1);
+            .rasterization_samples(samples);
         let inherited = vk::CommandBufferInheritanceInfo::default().push_next(&mut rendering);
         let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::RENDER_PASS_CONTINUE);
         self.record_at(vk::CommandBufferLevel::SECONDARY, info.inheritance_info(&inherited), body)

@@ -18,11 +18,12 @@ pub struct ImageDesc {
     pub mips: u32,
     /// Makes it an array, also when there is one layer.
     pub layers: Option<u32>,
+    pub is_multisampled: bool,
 }
 
 impl ImageDesc {
     pub fn new(format: vk::Format, size: UVec2, usage: vk::ImageUsageFlags) -> Self {
-        Self { format, size, usage, mips: 1, layers: None }
+        Self { format, size, usage, mips: 1, layers: None, is_multisampled: false }
     }
 
     pub fn layers(self, layers: u32) -> Self {
@@ -40,6 +41,11 @@ impl ImageDesc {
             .level_count(self.mips)
             .layer_count(self.layers.unwrap_or(1))
     }
+}
+
+/// Four is the one count above one that Vulkan has every device support.
+pub(super) fn sample_count(is_multisampled: bool) -> vk::SampleCountFlags {
+    if is_multisampled { vk::SampleCountFlags::TYPE_4 } else { vk::SampleCountFlags::TYPE_1 }
 }
 
 pub struct Image {
@@ -201,7 +207,7 @@ fn create(
         .extent(vk::Extent3D { width, height, depth: 1 })
         .mip_levels(desc.mips)
         .array_layers(desc.all().layer_count)
-        .samples(vk::SampleCountFlags::TYPE_1)
+        .samples(sample_count(desc.is_multisampled))
         .usage(desc.usage);
     // SAFETY: the size is within the device's limits.
     let created = unsafe { device.raw.create_image(&info, None) };

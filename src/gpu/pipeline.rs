@@ -7,6 +7,7 @@ use anyhow::Result;
 use ash::vk;
 
 use super::Device;
+use super::image::sample_count;
 use super::owned::Owned;
 
 /// A SPIR-V module embedded in the binary.
@@ -44,6 +45,8 @@ pub enum Blend {
     Over,
     /// Multiplies all that is there by one minus its alpha.
     Dim,
+    /// Adds as much as the alpha that is there leaves room for.
+    Under,
 }
 
 /// Vertices come from storage buffers or from their index. With tessellation stages, each vertex is a patch.
@@ -59,6 +62,8 @@ pub struct RasterDesc<'a> {
     pub wireframe: bool,
     /// Brings a surface nearer by what its depth changes over this many pixels.
     pub slope_bias: f32,
+    pub is_multisampled: bool,
+    pub alpha_to_coverage: bool,
 }
 
 pub struct Pipeline {
@@ -73,7 +78,12 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn compute(device: &Arc<Device>, shader: &'static Shader) -> Result<Arc<Self>> {
-        Self::new(device, shader.name, &[shader], &[], vk::PipelineBindPoint::COMPUTE, |stages, layout| {
+        Self::specialised(device, shader, &[])
+    }
+
+    /// A compute pipeline with specialization constants, by id.
+    pub fn specialised(device: &Arc<Device>, shader: &'static Shader, constants: &[u32]) -> Result<Arc<Self>> {
+        Self::new(device, shader.name, &[shader], constants, vk::PipelineBindPoint::COMPUTE, |stages, layout| {
             let info = vk::ComputePipelineCreateInfo::default().stage(stages[0]).layout(layout);
             // SAFETY: the layout was made from this shader's own bindings.
             unsafe { device.raw.create_compute_pipelines(device.pipeline_cache.raw, &[info], None) }
@@ -98,7 +108,7 @@ impl Pipeline {
             .depth_bias_slope_factor(desc.slope_bias)
             .line_width(1.0);
         let multisample =
-            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
+            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(sample_count(desc.is_multisampled)).alpha_to_coverage_enable(desc.alpha_to_coverage);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(test.is_some())
             .depth_write_enable(test.is_some_and(|test| test != DepthTest::ReadOnly))
@@ -228,6 +238,7 @@ fn blend_state(blend: Blend) -> vk::PipelineColorBlendAttachmentState {
         Blend::Replace => (Factor::ONE, Factor::ZERO),
         Blend::Add => (Factor::ONE, Factor::ONE),
         Blend::Over => (Factor::ONE, Factor::ONE_MINUS_SRC_ALPHA),
+        Blend::Under => (Factor::ONE_MINUS_DST_ALPHA, Factor::ONE),
         Blend::Dim => (Factor::ZERO, Factor::ONE_MINUS_SRC_ALPHA),
     };
     vk::PipelineColorBlendAttachmentState::default()

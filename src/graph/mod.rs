@@ -126,6 +126,12 @@ impl Graph {
         Ok(target)
     }
 
+    /// A buffer in the device's own memory that compute shaders write, and any shader reads.
+    pub fn scratch_buffer(&self, name: &str, bytes: usize) -> Result<BufferSlice> {
+        let usage = vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::UNIFORM_BUFFER;
+        Ok(Buffer::new(&self.device, name, bytes as u64, usage, Location::GpuOnly)?.whole())
+    }
+
     pub fn zero_buffer(&mut self, name: &'static str, buffer: BufferSlice) {
         self.passes.push(Pass::new(name, Work::ZeroBuffer(buffer)));
     }

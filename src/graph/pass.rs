@@ -45,16 +45,33 @@ impl Bindings {
         Self(Some(Arc::new(Link::Slot(slot, descriptor, self))))
     }
 
-    fn find(&self, slot: u32) -> Option<&Descriptor> {
-        match &**self.0.as_ref()? {
-            Link::Slot(index, descriptor, _) if *index == slot => Some(descriptor),
-            Link::Slot(.., rest) => rest.find(slot),
-            Link::Both(first, rest) => first.find(slot).or_else(|| rest.find(slot)),
-        }
+    /// One walk finds them all.
+    pub(super) fn table(&self) -> Table<'_> {
+        let mut table = Table([None; SLOTS]);
+        self.fill(&mut table);
+        table
     }
 
-    pub(super) fn at(&self, slot: u32) -> &Descriptor {
-        self.find(slot).unwrap_or_else(|| panic!("a shader uses slot {slot}, which its pass does not bind"))
+    fn fill<'a>(&'a self, table: &mut Table<'a>) {
+        let mut next = self;
+        while let Some(link) = next.0.as_deref() {
+            let (Link::Slot(.., rest) | Link::Both(_, rest)) = link;
+            match link {
+                Link::Slot(index, descriptor, _) => _ = table.0[*index as usize].get_or_insert(descriptor),
+                Link::Both(first, _) => first.fill(table),
+            }
+            next = rest;
+        }
+    }
+}
+
+const SLOTS: usize = 64;
+
+pub(super) struct Table<'a>([Option<&'a Descriptor>; SLOTS]);
+
+impl<'a> Table<'a> {
+    pub fn at(&self, slot: u32) -> &'a Descriptor {
+        self.0[slot as usize].unwrap_or_else(|| panic!("a shader uses slot {slot}, which its pass does not bind"))
     }
 }
 
@@ -238,6 +255,7 @@ impl Pass {
 
 /// The shaders themselves say which stages read and write each slot.
 fn add_bound(pipeline: &Pipeline, bindings: &Bindings, images: &mut Uses<Image>, buffers: &mut Uses<Buffer>) {
+    let bindings = bindings.table();
     for (slot, shaders) in &pipeline.slots {
         let mask = match slot.kind {
             vk::DescriptorType::UNIFORM_BUFFER => Mask::UNIFORM_READ,

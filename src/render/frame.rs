@@ -3,20 +3,25 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::UVec2;
+use glam::{UVec2, Vec3Swizzles};
 
+use super::canvas::{Canvas, Copier, Style};
+use super::decals::Decals;
+use super::effects::{Effects, Occasion};
+use super::grass::Grass;
 use super::objects::Pyramid;
+use super::post::{Post, Radiance};
 use super::scenery::{Lists, Scenery};
-use super::shaders::{SLOT_LIGHT, SLOT_VIEW};
+use super::shaders::SLOT_VIEW;
 use super::shadows::{self, ShadowPlan, Shadows};
-use super::sky::{self, Sky};
+use super::sky::Sky;
 use super::terrain::{Selection, Terrain};
-use super::tone_map::{Radiance, ToneMap};
 use super::view::View;
-use super::{DEPTH_FORMAT, Quality, SCENE_FORMAT, Shot, Show, Strategy};
-use crate::gpu::{Attachment, Image, ImageDesc, Load, vk};
+use super::water::Water;
+use super::{Quality, Shot, Show, Strategy};
+use crate::gpu::{BufferSlice, Load};
 use crate::graph::{Bindings, Graph, RecordStrategy};
-use crate::math::Frustum;
+use crate::math::{Aabb, Frustum};
 use crate::world::{Camera, World};
 
 /// Each feature's resources.
@@ -29,7 +34,12 @@ pub struct Features {
     pyramid: Option<Pyramid>,
     pub shadows: Shadows,
     sky: Sky,
-    pub tone_map: ToneMap,
+    decals: Decals,
+    water: Option<Water>,
+    grass: Grass,
+    copier: Copier,
+    effects: Effects,
+    pub post: Post,
     /// The camera to cull for, if it is not the one that draws.
     pub frozen: Option<Camera>,
 }
@@ -38,6 +48,7 @@ pub struct Features {
 pub struct Plan {
     view: View,
     ground: Selection,
+    water: Vec<Aabb>,
     shadows: ShadowPlan,
     /// Whether tiles arrived in this frame, so that more may follow.
     pub streamed: bool,
@@ -45,19 +56,31 @@ pub struct Plan {
 
 impl Features {
     pub fn new(graph: &mut Graph, world: Arc<World>, strategy: Strategy, quality: Quality) -> Result<Self> {
-        let (device, scenery) = (graph.device().clone(), Scenery::new(graph, &world, strategy, quality)?);
+        let (effects, scenery) = (Effects::new(graph.device(), &world.effects)?, Scenery::new(graph, &world, strategy, quality)?);
         let culls_by_depth = strategy.record == RecordStrategy::Indirect && !scenery.is_empty();
         Ok(Self {
             terrain: Terrain::new(graph, &world, quality)?,
-            pyramid: culls_by_depth.then(|| Pyramid::new(&device)).transpose()?,
-            shadows: Shadows::new(&device, &world.heights, quality)?,
-            sky: Sky::new(&device)?,
-            tone_map: ToneMap::new(&device)?,
+            pyramid: culls_by_depth.then(|| Pyramid::new(graph)).transpose()?,
+            shadows: Shadows::new(graph, &world.heights, quality)?,
+            sky: Sky::new(graph)?,
+            decals: Decals::new(graph, &world.decals)?,
+            water: world.water_m.map(|level_m| Water::new(graph, &world.heights, level_m)).transpose()?,
+            grass: Grass::default(),
+            copier: Copier::new(graph.device())?,
+            post: Post::new(graph)?,
             frozen: None,
+            effects,
             scenery,
             world,
             quality,
         })
+    }
+
+    /// The most that a frame's transient images may take: the scene, its depth and the picture; and what glass, an
+    /// effect, water and more samples add to that.
+    pub fn bytes_per_pixel(&self, shot: &Shot) -> i64 {
+        let has = |feature: bool, bytes: i64| i64::from(feature) * bytes;
+        8 + 4 + 4 + 8 + has(self.water.is_some(), 8 + 4 + 2) + has(Style::of(shot).is_multisampled, 4 * (8 + 4))
     }
 
     /// Chooses the tiles of every view, and streams in a frame's budget of those that are missing.
@@ -68,68 +91,83 @@ impl Features {
         if let Some(frozen) = &self.frozen {
             view.frustum = Frustum::new(View::of_camera(frozen, size, self.quality).clip_from(view.eye));
         }
-        let (ground, shadows) = graph.culling(|| {
+        let (ground, water, shadows) = graph.culling(|| {
             let ground = self.terrain.select_visible(heights, &view);
+            let water = self.water.as_ref().map_or(Vec::new(), |water| water.in_view(&view, shot));
             let objects = Scenery::receivers(&self.world, &view, shadows::RANGE_M);
-            let shadows = self.shadows.plan(heights, &mut self.terrain, shot, ground.bounds().chain(&objects));
-            (ground, shadows)
+            let shadows = self.shadows.plan(heights, &mut self.terrain, shot, ground.bounds().chain(&water).chain(&objects));
+            (ground, water, shadows)
         });
-        let streamed = self.terrain.stream(graph, heights, may_wait)?
+        let streamed = self.terrain.stream(graph, &self.world, may_wait)?
             || (may_wait && self.shadows.preload(graph, heights, shot)?);
-        Ok(Plan { view, ground, shadows, streamed })
+        Ok(Plan { view, ground, water, shadows, streamed })
     }
 
-    /// Declares all of a frame but its tone mapping. Returns the scene and its depth.
-    pub fn draw(&mut self, graph: &mut Graph, shot: &Shot, size: UVec2) -> Result<(Radiance, Arc<Image>)> {
-        use vk::ImageUsageFlags as Usage;
-        let Plan { view, ground, shadows, .. } = self.plan(graph, shot, size, false)?;
-        let (world, heights) = (&*self.world, &self.world.heights);
+    /// Declares all of a frame but its tone mapping. If it `keeps_depth`, that is copied out.
+    pub fn draw(&mut self, graph: &mut Graph, shot: &Shot, size: UVec2, keeps_depth: bool) -> Result<(Radiance, Option<BufferSlice>)> {
+        let Plan { view, ground, water, shadows, .. } = self.plan(graph, shot, size, false)?;
+        let (world, style) = (&*self.world.clone(), Style::of(shot));
 
-        let bindings = Pyramid::bind_none(graph, Bindings::default())?
-            .buffer(SLOT_VIEW, graph.stage(&[ground.view.uniform()])?)
-            .buffer(SLOT_LIGHT, graph.stage(&[sky::light(shot, heights)])?);
-        let bindings = self.terrain.bind(graph, heights, shot, bindings)?;
-        let mut bindings = self.shadows.draw(graph, world, &self.terrain, &mut self.scenery, shadows, bindings)?;
+        let bindings = self.pyramid.as_ref().map_or_else(Bindings::default, |pyramid| pyramid.none.clone());
+        let bindings = bindings.buffer(SLOT_VIEW, graph.stage(&[ground.view.uniform()])?);
+        let bindings = self.terrain.bind(graph, &world.heights, shot, bindings)?;
+        let bindings = self.shadows.draw(graph, world, &self.terrain, &mut self.scenery, shadows, bindings)?;
+        let bindings = self.sky.bind(graph, world, shot, bindings)?;
+        let bindings = self.decals.bind(graph, &view, world.decals.placed.iter(), bindings)?;
 
-        let scene =
-            graph.transient("scene", ImageDesc::new(SCENE_FORMAT, size, Usage::COLOR_ATTACHMENT | Usage::SAMPLED))?;
-        let depth_usage = Usage::DEPTH_STENCIL_ATTACHMENT | Usage::SAMPLED | Usage::TRANSFER_SRC;
-        let depth = graph.transient("depth", ImageDesc::new(DEPTH_FORMAT, size, depth_usage))?;
-        // Terrain and sky cover every pixel between them. The debug views have no sky.
-        let background = if shot.show.is_radiance() { Load::Discard } else { Load::Clear };
-        // The ground goes first: a hill hides a whole forest, whose every leaf would be tested for cut-outs.
-        let lists = self.terrain.draw(graph, heights, &ground, shot.show, &bindings)?;
-        graph.raster(
-            "terrain",
-            Some(Attachment::new(&scene, background)),
-            Some(Attachment::new(&depth, Load::Clear)),
-            lists,
-        );
+        let scene = Canvas::new(graph, "scene", Some("depth"), size, style.is_multisampled)?;
+        // The ground goes first: a hill hides a whole forest, whose every leaf would be tested for cut-outs. Between
+        // them, it and the sky cover every pixel.
+        let lists = self.terrain.draw(graph, world, &ground, style, &bindings)?;
+        scene.begin(graph, "terrain", if shot.show.is_radiance() { Load::Discard } else { Load::Clear }, lists);
+        let Lists { props, trees, dim, glass } = self.objects(graph, &view, style, &scene, &bindings)?;
+        scene.draw(graph, "props", props);
+        scene.draw(graph, "trees", trees);
+        let lists = self.sky.draw(graph, shot, &bindings)?;
+        scene.draw(graph, "sky", lists);
+        if let Some(surface) = &mut self.water {
+            surface.draw(graph, &mut self.copier, &scene, &water, shot, &bindings)?;
+        }
+        // Grass is no part of the surface that is measured, picked and walked on.
+        let distances = keeps_depth.then(|| self.read_depth(graph, &scene)).transpose()?;
+        let lists = self.grass.draw(graph, world, (&self.terrain, &ground), shot, &bindings)?;
+        scene.draw(graph, "grass", lists);
 
-        let mut lists = Lists::default();
-        if shot.show != Show::Map {
-            if let Some(pyramid) = &mut self.pyramid {
-                if self.frozen.is_none() {
-                    pyramid.build(graph, &view, &depth)?;
-                }
-                bindings = pyramid.bind(graph, view.eye, bindings)?;
-            }
-            lists = self.scenery.lists(graph, world, &view, Some(shot.show), &bindings)?;
+        let occasion = Occasion { is_lit: shot.show == Show::Lit, is_under_water: is_under_water(world, shot) };
+        let needs_depth = !glass.is_empty() || self.effects.read_depth(occasion);
+        let resolved = self.copier.resolve(graph, &scene, "resolve", needs_depth.then_some("resolved depth"))?;
+        if style.is_multisampled {
+            scene.release(graph);
         }
-        let (Lists { props, trees, dim, glass }, sky) =
-            (lists, Vec::from_iter(shot.show.is_radiance().then(|| self.sky.draw(bindings))));
-        let over_depth = |graph: &mut Graph, name, target, lists: Vec<_>| {
-            if !lists.is_empty() {
-                graph.raster(name, Some(target), Some(Attachment::new(&depth, Load::Keep)), lists);
-            }
-        };
-        for (name, lists) in [("props", props), ("trees", trees), ("sky", sky), ("glass, dimming", dim)] {
-            over_depth(graph, name, Attachment::new(&scene, Load::Keep), lists);
-        }
-        let sums = (!glass.is_empty()).then(|| graph.transient("glass", scene.desc)).transpose()?;
-        if let Some(sums) = &sums {
-            over_depth(graph, "glass", Attachment::new(sums, Load::Clear), glass);
-        }
-        Ok((Radiance { scene, glass: sums }, depth))
+        self.post.add_glass(graph, &resolved, dim, glass)?;
+        Ok((self.effects.draw(graph, occasion, resolved, bindings)?, distances))
     }
+
+    fn objects(&mut self, graph: &mut Graph, view: &View, style: Style, scene: &Canvas, bindings: &Bindings) -> Result<Lists> {
+        if style.show == Show::Map {
+            return Ok(Lists::default());
+        }
+        let mut bindings = bindings.clone();
+        if let Some(pyramid) = &mut self.pyramid {
+            if self.frozen.is_none() {
+                pyramid.build(graph, view, scene.depth())?;
+            }
+            bindings = pyramid.bind(graph, view.eye, bindings)?;
+        }
+        self.scenery.lists(graph, &self.world, view, Some(style), &bindings)
+    }
+
+    fn read_depth(&mut self, graph: &mut Graph, scene: &Canvas) -> Result<BufferSlice> {
+        let flat = self.copier.resolve(graph, scene, "resolve for reading", Some("depth for reading"))?;
+        let distances = graph.download("read depth", flat.depth(), 0)?;
+        if scene.colour.desc.is_multisampled {
+            flat.release(graph);
+        }
+        Ok(distances)
+    }
+}
+
+fn is_under_water(world: &World, Shot { camera: Camera { eye, .. }, .. }: &Shot) -> bool {
+    let map = world.heights.bounds();
+    world.water_m.is_some_and(|level_m| eye.y < level_m) && eye.xz() == eye.clamp(map.min, map.max).xz()
 }

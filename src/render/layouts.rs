@@ -1,9 +1,9 @@
 //! The structs that Rust writes and GLSL reads. The shader that declares each one explains its fields.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{IVec2, Mat4, Vec2, Vec3, Vec4};
+use glam::{DAffine3, DMat4, IVec2, Mat4, UVec3, Vec2, Vec3, Vec4};
 
-use super::shaders::{CASCADE_COUNT, MAP_COUNT, SWEEP_WINDOWS};
+use super::shaders::{CASCADE_COUNT, CLEARING_CAPACITY, MAP_COUNT, MATERIAL_CAPACITY, RULE_CAPACITY, SWEEP_WINDOWS};
 
 /// Declares the structs, and lists their fields for the test that compares them with the SPIR-V.
 macro_rules! shared {
@@ -23,6 +23,11 @@ macro_rules! shared {
     };
 }
 
+/// As a `mat3x4` that takes a point from its left.
+pub fn rows(transform: DAffine3) -> [Vec4; 3] {
+    [0, 1, 2].map(|row| DMat4::from(transform).row(row).as_vec4())
+}
+
 shared! {
     struct View {
         clip_from_relative: Mat4,
@@ -35,30 +40,132 @@ shared! {
         seconds: f32,
         eye_rest_m: Vec3,
         wind: f32,
+        eye_wrapped: UVec3,
+        _padding: u32,
+    }
+
+    struct Outdoors {
+        to_light: Vec3,
+        eye_km: f32,
+        to_sun: Vec3,
+        dust: f32,
+        to_moon: Vec3,
+        moon_radius: f32,
+        sun_bearing: Vec2,
+        moon_bearing: Vec2,
+        eye_in_clouds_km: Vec3,
+        clouds: f32,
+        horizon: f32,
+        is_moonlit: u32,
+        water_y: f32,
+        waves_m: f32,
+        world_from_stars: Mat4,
     }
 
     struct Light {
-        to_sun: Vec3,
-        eye_in_haze: f32,
-        sun: Vec3,
-        haze_thinning_per_m: f32,
-        ambient: Vec4,
-        zenith: Vec4,
-        horizon: Vec4,
-        haze_per_m: Vec4,
+        direct: Vec3,
+        exposure: f32,
+        above: Vec3,
+        expected: f32,
+        aside: Vec3,
+        darkness: f32,
+        sunward: Vec3,
+        per_lux: f32,
+        all_around: Vec4,
+        airglow: Vec4,
+        discs: [Vec4; 2],
+        on_clouds: [Vec4; 2],
+    }
+
+    struct SkyJob {
+        rise: Vec2,
+        strength: Vec2,
+        dust: f32,
+        clouds: f32,
+        land_km: f32,
+        cloud_km: f32,
+        eye_km: f32,
+        _padding: Vec3,
+    }
+
+    struct Star {
+        direction: Vec3,
+        magnitude: f32,
+        hue: Vec4,
+    }
+
+    struct Decal {
+        box_from_relative: [Vec4; 3],
+        colour: Vec3,
+        opacity: f32,
+        lamp: Vec3,
+        picture: u32,
+        kind: u32,
+        _padding: Vec3,
+    }
+
+    struct Rule {
+        rise: Vec4,
+        rise_offset: Vec4,
+        fall: Vec4,
+        fall_offset: Vec4,
+        albedo_and_grass: Vec4,
+        drift: Vec2,
+        material: u32,
+        _padding: u32,
+    }
+
+    struct GroundMaterial {
+        albedo_and_grass: Vec4,
+        roughness: f32,
+        size_m: f32,
+        is_fractal: u32,
+        _padding: u32,
+    }
+
+    struct Rules {
+        list: [Rule; RULE_CAPACITY as usize],
+        materials: [GroundMaterial; MATERIAL_CAPACITY as usize],
+    }
+
+    struct Plot {
+        corner_m: Vec2,
+        corner_cells: Vec2,
+        cells_per_m: Vec2,
+        limit_cells: Vec2,
+        painting: Vec4,
+        seed: i32,
+        slot: u32,
+        first: u32,
+        count: u32,
+    }
+
+    struct Meadow {
+        clearings: [[Vec4; 3]; CLEARING_CAPACITY as usize],
+        clearing_count: u32,
+        whole_m: f32,
+        _padding: Vec2,
+    }
+
+    struct Tuft {
+        root: Vec3,
+        height_m: f32,
+        albedo_and_sunlit: [u32; 2],
+        glow_and_openness: [u32; 2],
+        tilt: Vec2,
+        width_m: f32,
+        seed: u32,
     }
 
     struct Terrain {
         anchor_m: Vec3,
         low_m: f32,
-        eye_in_materials_m: Vec3,
-        high_m: f32,
         finest_spacing_m: Vec2,
-        eye_xz_m: Vec2,
+        high_m: f32,
         finest_level: i32,
-        has_materials: u32,
-        _padding: Vec2,
         drape_from_xz: Vec4,
+        has_materials: u32,
+        _padding: Vec3,
     }
 
     struct Quadrant {
@@ -69,6 +176,8 @@ shared! {
         slot: u32,
         neighbours: u32,
         reversed: u32,
+        _padding: Vec2,
+        painting: Vec4,
     }
 
     struct Measure {
@@ -203,6 +312,7 @@ shared! {
         cascade_from_relative: [[Vec4; 3]; CASCADE_COUNT as usize],
         cascade_radii_m: Vec4,
         cascade_texels_m: Vec4,
+        horizons_from_xz: Vec4,
         windows: [SweepWindow; SWEEP_WINDOWS as usize],
         sweep_low_m: f32,
         sweep_range_m: f32,

@@ -1,11 +1,16 @@
 //! Draws a world. `frame.rs` is the table of contents; each feature has a module that declares its passes.
 
+mod canvas;
+mod decals;
+mod effects;
 mod forest;
 mod frame;
+mod grass;
 mod layouts;
 mod objects;
 mod overlay;
 mod picture;
+mod post;
 mod props;
 mod renderer;
 mod scenery;
@@ -15,13 +20,13 @@ mod sky;
 mod strategy;
 mod terrain;
 mod texture;
-mod tone_map;
 mod view;
+mod water;
 
 pub use overlay::Overlay;
 pub use picture::{PendingPicture, Picture};
 pub use renderer::Renderer;
-pub use shot::{GroundStyle, Quality, Shot, Show};
+pub use shot::{AntiAliasing, GroundStyle, Quality, Shot, Show, Weather};
 pub use strategy::Strategy;
 pub use terrain::TileCounts;
 

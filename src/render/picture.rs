@@ -20,7 +20,8 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// From the eye along each pixel centre's ray; infinite for the sky.
+    /// From the eye along each pixel centre's ray; infinite for the sky. Grass is left out. With several samples a pixel, it
+    /// is the farthest of them.
     pub fn distances_m(&self) -> Vec<f32> {
         let pixels = Rect::of_size(self.size).cells().zip(&self.depth);
         pixels.map(|(pixel, &depth)| self.camera.distance_of(self.size, pixel.as_dvec2() + 0.5, depth) as f32).collect()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use glam::UVec2;
 
 use super::frame::Features;
@@ -11,8 +11,7 @@ use crate::gpu::{Device, Image, ImageDesc, Swapchain, vk};
 use crate::graph::{FrameReport, Frames, Graph};
 use crate::world::{Camera, World};
 
-/// What a frame needs besides the tile pool: the scene, its glass and depth, the picture, copies of the last two, and staging.
-const TARGET_BYTES_PER_PIXEL: i64 = 8 + 8 + 4 + 4;
+/// What a frame needs besides the tile pool and its transient images: copies of the picture and its depth, and staging.
 const COPY_BYTES_PER_PIXEL: i64 = 4 + 4;
 const STAGING_BYTES: i64 = 16 << 20;
 /// The system's budget changes as other programs come and go, and asking for it takes a system call.
@@ -24,22 +23,20 @@ pub struct Renderer {
     strategy: Strategy,
     frames: Frames,
     features: Features,
-    /// Of the last picture.
-    size: UVec2,
+    /// Of the last picture, with the bytes that each of its pixels takes.
+    size: (UVec2, i64),
     frames_until_budget_check: u32,
 }
 
 impl Renderer {
     pub fn new(device: &Arc<Device>, world: Arc<World>, strategy: Strategy, quality: Quality) -> Result<Self> {
-        if let Some(reason) = strategy.refusal(device.adapter()) {
-            bail!("{}: {reason}; choose another strategy or --device", device.adapter().name);
-        }
+        strategy.check(device.adapter())?;
         device.use_memory(strategy.memory);
         let mut frames = Frames::new(device, strategy.frames_in_flight, strategy.record, strategy.threads)?;
         let mut graph = frames.begin()?;
         let features = Features::new(&mut graph, world, strategy, quality)?;
         frames.submit(graph, None)?;
-        Ok(Self { device: device.clone(), strategy, frames, features, size: UVec2::ZERO, frames_until_budget_check: 0 })
+        Ok(Self { device: device.clone(), strategy, frames, features, size: (UVec2::ZERO, 0), frames_until_budget_check: 0 })
     }
 
     pub fn device(&self) -> &Arc<Device> {
@@ -66,10 +63,11 @@ impl Renderer {
 
     /// Gives the tile pool the size that suits the picture and the memory that there is. Returns whether it starts
     /// empty. This is the one case in which a frame waits for the GPU to be idle.
-    fn fit_pool(&mut self, size: UVec2) -> Result<bool> {
+    fn fit_pool(&mut self, shot: &Shot, size: UVec2) -> Result<bool> {
+        let target_bytes = self.features.bytes_per_pixel(shot);
         let (terrain, pixels) = (&mut self.features.terrain, size.as_i64vec2().element_product());
-        let spare_bytes = (TARGET_BYTES_PER_PIXEL + COPY_BYTES_PER_PIXEL) * pixels + STAGING_BYTES;
-        let is_resized = std::mem::replace(&mut self.size, size) != size;
+        let spare_bytes = (target_bytes + COPY_BYTES_PER_PIXEL) * pixels + STAGING_BYTES;
+        let is_resized = std::mem::replace(&mut self.size, (size, target_bytes)) != (size, target_bytes);
         let is_due = is_resized || self.frames_until_budget_check == 0;
         self.frames_until_budget_check =
             self.frames_until_budget_check.checked_sub(1).unwrap_or(FRAMES_BETWEEN_BUDGET_CHECKS);
@@ -80,7 +78,7 @@ impl Renderer {
         if is_resized && self.device.memory_room_bytes() < spare_bytes {
             self.frames.drain()?;
         }
-        let needed_bytes = (COPY_BYTES_PER_PIXEL + if is_resized { TARGET_BYTES_PER_PIXEL } else { 0 }) * pixels;
+        let needed_bytes = (COPY_BYTES_PER_PIXEL + if is_resized { target_bytes } else { 0 }) * pixels;
         let room_bytes = self.device.memory_room_bytes();
         let is_short = room_bytes < needed_bytes && terrain.can_shrink();
         let is_renewed = is_short || terrain.is_outgrown_by(size) || terrain.would_grow_with(room_bytes - spare_bytes);
@@ -100,13 +98,13 @@ impl Renderer {
         also: impl FnOnce(&mut Graph, &Arc<Image>) -> Result<()>,
     ) -> Result<bool> {
         // At the start, and when the window has grown, a pause is better than a picture with no terrain in it.
-        if self.fit_pool(size)? {
+        if self.fit_pool(shot, size)? {
             self.settle(shot, size)?;
         }
         let Some(acquired) = self.frames.wait_for_slot(|slot| swapchain.acquire(slot, size))? else { return Ok(false) };
         let mut graph = self.frames.begin()?;
-        let (scene, _) = self.features.draw(&mut graph, shot, acquired.image.desc.size)?;
-        self.features.tone_map.draw(&mut graph, &scene, shot.show, &acquired.image)?;
+        let (scene, _) = self.features.draw(&mut graph, shot, acquired.image.desc.size, false)?;
+        self.features.post.finish(&mut graph, scene, shot, &acquired.image)?;
         also(&mut graph, &acquired.image)?;
         self.frames.submit(graph, Some(&acquired))?;
         swapchain.present(acquired)?;
@@ -121,14 +119,12 @@ impl Renderer {
         keep: bool,
         also: impl FnOnce(&mut Graph) -> Result<()>,
     ) -> Result<Option<PendingPicture>> {
-        self.fit_pool(size)?;
+        self.fit_pool(shot, size)?;
         let mut graph = self.frames.begin()?;
-        let (scene, depth) = self.features.draw(&mut graph, shot, size)?;
-        let distances = keep.then(|| graph.download("read depth", &depth, 0)).transpose()?;
-        graph.release(depth);
+        let (scene, distances) = self.features.draw(&mut graph, shot, size, keep)?;
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
         let target = graph.transient("picture", ImageDesc::new(vk::Format::R8G8B8A8_UNORM, size, usage))?;
-        self.features.tone_map.draw(&mut graph, &scene, shot.show, &target)?;
+        self.features.post.finish(&mut graph, scene, shot, &target)?;
         let picture =
             distances.map(|depth| PendingPicture::new(&mut graph, shot.camera, &target, depth)).transpose()?;
         also(&mut graph)?;
@@ -138,7 +134,7 @@ impl Renderer {
 
     /// Streams, without drawing, until every tile that `shot` wants is there.
     pub fn settle(&mut self, shot: &Shot, size: UVec2) -> Result<()> {
-        self.fit_pool(size)?;
+        self.fit_pool(shot, size)?;
         loop {
             let mut graph = self.frames.begin()?;
             let streamed = self.features.plan(&mut graph, shot, size, true)?.streamed;

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
+use super::canvas::Style;
 use super::objects::{self, Crowd, Stage};
 use super::view::View;
-use super::{Quality, Show, Strategy, forest, props};
+use super::{Quality, Strategy, forest, props};
 use crate::graph::{Bindings, DrawList, Graph};
 use crate::math::Aabb;
 use crate::world::World;
@@ -54,7 +55,7 @@ impl Scenery {
         graph: &mut Graph,
         world: &World,
         view: &View,
-        show: Option<Show>,
+        show: Option<Style>,
         bindings: &Bindings,
     ) -> Result<Lists> {
         let props =

@@ -1,8 +1,9 @@
 //! Everything that a picture depends on, besides the world.
 
+use glam::DQuat;
+
 use super::shaders::*;
-use super::{DEPTH_FORMAT, SCENE_FORMAT};
-use crate::gpu::{Blend, DepthTest, RasterDesc};
+use crate::world::almanac::Moon;
 use crate::world::{Camera, Sun};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
@@ -28,28 +29,6 @@ pub enum Show {
 }
 
 impl Show {
-    /// The view that this one is drawn over.
-    pub(super) fn under(self) -> Option<Self> {
-        (self == Self::Wireframe).then_some(Self::Lit)
-    }
-
-    /// How a pipeline draws this view into the scene.
-    pub(super) fn target<'a>(self) -> RasterDesc<'a> {
-        let (blend, depth) = match self {
-            Self::Wireframe => (Blend::Over, DepthTest::ReadOnly),
-            Self::Overdraw => (Blend::Add, DepthTest::Write),
-            _ => (Blend::Replace, DepthTest::Write),
-        };
-        RasterDesc {
-            colour: Some((SCENE_FORMAT, blend)),
-            depth: Some((DEPTH_FORMAT, depth)),
-            wireframe: self == Self::Wireframe,
-            // Lines must win over the surface that they lie in.
-            slope_bias: if self == Self::Wireframe { 1.5 } else { 0.0 },
-            ..RasterDesc::default()
-        }
-    }
-
     /// Whether the scene holds light, with a sky, to be tone-mapped. Otherwise it holds display values on black.
     pub(super) fn is_radiance(self) -> bool {
         matches!(self, Self::Lit | Self::Wireframe)
@@ -58,21 +37,86 @@ impl Show {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum GroundStyle {
-    /// Grass, stones, rock and snow, by slope and height
+    /// Materials, as they are painted and by slope and height
     #[default]
     Materials,
     /// A plain colour for each height
     Palette,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum AntiAliasing {
+    Off,
+    /// A cheap pass over the finished picture
+    Fxaa,
+    /// Four samples a pixel, with alpha to coverage for leaves
+    #[default]
+    Msaa,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Weather {
+    /// The dust in the air, as a multiple of a clear day's.
+    pub haze: f32,
+    /// From 0 for none to 1.
+    pub clouds: f32,
+    /// From trough to crest.
+    pub waves_m: f32,
+}
+
+impl Default for Weather {
+    fn default() -> Self {
+        Self { haze: 1.0, clouds: 0.4, waves_m: 0.08 }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shot {
     pub camera: Camera,
     pub sun: Sun,
+    pub moon: Option<Moon>,
+    /// From J2000 equatorial coordinates.
+    pub world_from_stars: DQuat,
+    pub weather: Weather,
     pub show: Show,
     pub ground: GroundStyle,
-    /// For the wind.
+    pub grass: bool,
+    pub aa: AntiAliasing,
+    /// Added to the automatic exposure.
+    pub exposure_stops: f32,
+    /// For the wind and the waves.
     pub seconds: f64,
+}
+
+impl Shot {
+    /// With no moon, and the defaults for the rest.
+    pub fn new(camera: Camera, sun: Sun) -> Self {
+        Self {
+            camera,
+            sun,
+            moon: None,
+            // The pole star stands in the north, half way up.
+            world_from_stars: DQuat::from_rotation_x(-135_f64.to_radians()),
+            weather: Weather::default(),
+            show: Show::default(),
+            ground: GroundStyle::default(),
+            grass: true,
+            aa: AntiAliasing::default(),
+            exposure_stops: 0.0,
+            seconds: 0.0,
+        }
+    }
+
+    /// What casts the shadows: the sun, or once it has set the moon. Until dusk is over the moon's are too faint to
+    /// see, so nothing shows of the change.
+    pub fn light(&self) -> Sun {
+        self.moon.filter(|_| self.sun.elevation_degrees <= 0.0).map_or(self.sun, |moon| moon.at)
+    }
+
+    /// The debug views show values, which must not be blended.
+    pub(super) fn is_smoothed_by(&self, aa: AntiAliasing) -> bool {
+        self.aa == aa && self.show == Show::Lit
+    }
 }
 
 /// The default is the one quality that every command and every device gets. The others are there to check it against.

@@ -1,5 +1,7 @@
 //! The choices that change what a frame costs, and never what it shows.
 
+use anyhow::{Result, bail};
+
 use crate::gpu::{Adapter, MemoryStrategy};
 use crate::graph::RecordStrategy;
 
@@ -27,6 +29,10 @@ impl Default for Strategy {
 }
 
 impl Strategy {
+    pub fn check(&self, adapter: &Adapter) -> Result<()> {
+        self.refusal(adapter).map_or(Ok(()), |reason| bail!("{}: {reason}; choose another strategy or --device", adapter.name))
+    }
+
     /// Why a device cannot do it, if it cannot.
     pub fn refusal(&self, adapter: &Adapter) -> Option<&'static str> {
         if self.memory == MemoryStrategy::Reserved && !adapter.has_sparse_images() {

@@ -2,6 +2,7 @@
 
 use glam::{DMat4, DVec3, UVec2};
 
+use super::shaders::WRAP_M;
 use super::{Quality, layouts};
 use crate::math::{Aabb, Frustum};
 use crate::world::{Camera, Lens};
@@ -83,6 +84,8 @@ impl View {
             seconds: (self.seconds.unwrap_or(0.0) % (10.0 * std::f64::consts::TAU)) as f32,
             eye_rest_m: (self.eye - eye_m.as_dvec3()).as_vec3(),
             wind: self.seconds.map_or(0.0, |_| 1.0),
+            eye_wrapped: ((self.eye / f64::from(WRAP_M)).fract_gl() * 2_f64.powi(32)).as_uvec3(),
+            _padding: 0,
         }
     }
 }

@@ -24,3 +24,4 @@ pub use mesh::*;
 pub use recipe::Recipe;
 pub use skeleton::Skeleton;
 pub use species::Species;
+pub(crate) use textures::srgb;

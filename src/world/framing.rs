@@ -34,13 +34,14 @@ impl World {
         (target + DVec3::new(-0.2, -0.12, 1.0) * (size.y + 0.25 * size.z).max(0.8 * size.x), target)
     }
 
-    /// The eye and its target. They depend on the terrain alone, so that options can be compared in one view.
+    /// The eye and its target. They depend on the terrain and the water alone, so that options can be compared in one view.
     pub fn best_view(&self) -> (DVec3, DVec3) {
-        let (sketch, bounds) = (Sketch::new(&self.heights), self.heights.bounds());
+        let (sketch, bounds) = (Sketch::new(&self.heights, self.water_m), self.heights.bounds());
         let (size, side_m) = (bounds.size(), bounds.size().xz().max_element());
         let eyes = Rect::new(IVec2::ZERO, IVec2::splat(STANDPOINTS)).cells().flat_map(|cell| {
             let xz = (cell.as_dvec2() + 0.5) / f64::from(STANDPOINTS) * size.xz();
-            let lowest_m = self.heights.height_at(self.heights.held_level(), xz) + (0.1 * size.y).max(0.015 * side_m);
+            let ground_m = self.heights.height_at(self.heights.held_level(), xz).max(sketch.water_m);
+            let lowest_m = ground_m + (0.1 * size.y).max(0.015 * side_m);
             ALTITUDES.map(|share| DVec3::new(xz.x, lowest_m.max(bounds.min.y + share * size.y), xz.y))
         });
         let candidates = eyes.flat_map(|eye| {
@@ -66,10 +67,11 @@ struct Sketch {
     extent_m: DVec2,
     range_m: [f64; 2],
     mean_slope: f64,
+    water_m: f64,
 }
 
 impl Sketch {
-    fn new(heights: &Heights) -> Self {
+    fn new(heights: &Heights, water_m: Option<f64>) -> Self {
         let level = (heights.top_level() - 2).max(0);
         let samples = heights.cells(level).as_ivec2() + 2;
         let mut read = vec![0.0; samples.element_product() as usize];
@@ -82,6 +84,7 @@ impl Sketch {
             extent_m,
             range_m: heights.range_m().map(f64::from),
             mean_slope: 0.0,
+            water_m: water_m.unwrap_or(f64::MIN),
         };
         let slopes = Rect::new(IVec2::ZERO, samples).cells().map(|cell| sketch.slope(cell));
         Self { mean_slope: slopes.sum::<f64>() / f64::from(samples.element_product()), ..sketch }
@@ -94,6 +97,8 @@ impl Sketch {
             match self.hit(eye, direction) {
                 // A summit that the frame cuts off.
                 Ok(_) if pixel.y == 0 => -4.0,
+                // Water belongs in the foreground, where it mirrors the rest.
+                Ok((_, cell)) if self.at(cell) <= self.water_m => if pixel.y > SKETCH.y as i32 / 2 { 1.3 } else { 0.0 },
                 // Depth, steep ground and summits are what one came to see; a slope right ahead is not.
                 Ok((distance, cell)) => {
                     let [low, high] = self.range_m;
@@ -130,7 +135,7 @@ impl Sketch {
     }
 
     fn at(&self, cell: IVec2) -> f64 {
-        self.heights[cell.min(self.samples - 1).dot(IVec2::new(1, self.samples.x)) as usize].into()
+        self.water_m.max(self.heights[cell.min(self.samples - 1).dot(IVec2::new(1, self.samples.x)) as usize].into())
     }
 
     fn slope(&self, cell: IVec2) -> f64 {

@@ -2,16 +2,21 @@
 //!
 //! Lengths are metres; X is east, Y up and Z south. Height sample (col, row) lies at (col, row) times the spacing.
 
+pub mod almanac;
 mod camera;
+pub mod decals;
 mod export;
 pub mod forest;
 mod framing;
 mod grid;
+pub mod ground;
 mod hamlet;
 mod heights;
+mod horizons;
 mod import;
 mod mountains;
 mod paging;
+pub mod paint;
 pub mod population;
 pub mod props;
 mod pyramid;
@@ -21,12 +26,15 @@ mod scale;
 mod subdivision;
 mod sun;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use glam::{DVec2, IVec2};
 
 pub use camera::{Camera, Lens};
 pub use forest::Forest;
 pub use heights::Heights;
+pub use horizons::Horizons;
 pub use paging::Storage;
 pub use population::Object;
 pub use props::{Prop, Props};
@@ -35,11 +43,28 @@ pub use rocks::rock;
 pub use scale::{MAX_HEIGHT_M, SPACING_RANGE_M, Scale};
 pub use sun::Sun;
 
+pub use crate::formats::effect;
+use decals::Decals;
+use effect::Effect;
+use ground::Ground;
+use paint::Paint;
+
+/// The built-in lake's level, as a share of the relief.
+const LAKE_SHARE: f32 = 0.015;
+
 pub struct World {
     pub heights: Heights,
     pub forest: Forest,
     pub props: Props,
     pub drape: Drape,
+    /// The ground's materials and their rules, if they are not the built-in ones.
+    pub own_ground: Option<Arc<Ground>>,
+    pub paint: Paint,
+    /// Water stands at this height all over the map.
+    pub water_m: Option<f64>,
+    pub decals: Decals,
+    /// In the order in which they are applied to its pictures.
+    pub effects: Vec<Effect>,
 }
 
 /// Pictures that are stretched over the whole map, north up.
@@ -54,7 +79,27 @@ pub struct Drape {
 impl World {
     /// With nothing on the ground.
     pub fn bare(heights: Heights) -> Self {
-        Self { heights, forest: Forest::default(), props: Props::default(), drape: Drape::default() }
+        Self {
+            forest: Forest::default(),
+            props: Props::default(),
+            drape: Drape::default(),
+            own_ground: None,
+            paint: Paint::new(heights.size(), heights.top_level()),
+            water_m: None,
+            decals: Decals::default(),
+            effects: vec![Effect::under_water(), Effect::bloom()],
+            heights,
+        }
+    }
+
+    /// The built-in materials are generated when they are first asked for.
+    pub fn ground(&self) -> Arc<Ground> {
+        self.own_ground.clone().unwrap_or_else(Ground::built_in)
+    }
+
+    /// The height of the ground under `point`, or of the water if that is higher.
+    pub fn surface_under(&self, point: glam::DVec3) -> f64 {
+        self.heights.ground_under(point).max(self.water_m.unwrap_or(f64::MIN))
     }
 
     /// Level ground to the horizon, or nearly, to show one thing on.
@@ -62,12 +107,14 @@ impl World {
         Self::bare(Heights::new(IVec2::splat(1025), DVec2::splat(8.0), 0.0, |_| 0.0))
     }
 
-    /// Eroded mountains that need no file. The same seed gives the same world.
+    /// Eroded mountains around a lake, which need no file. The same seed gives the same world.
     pub fn built_in(seed: u64, scale: &Scale) -> Result<Self> {
         let (samples, size) = (mountains::generate(seed), IVec2::splat(mountains::SIDE as i32));
         let range_m = [f32::min, f32::max].map(|pick| samples.iter().copied().fold(f32::NAN, pick));
         let fit = scale.fit_generated(range_m, mountains::SPACING_M)?;
         let metres = |cell: IVec2| fit.metres.of(samples[(cell.y * size.x + cell.x) as usize]);
-        Ok(Self::bare(Heights::new(size, fit.spacing_m, fit.displacement_m, metres)))
+        let world = Self::bare(Heights::new(size, fit.spacing_m, fit.displacement_m, metres));
+        let [low_m, high_m] = world.heights.range_m();
+        Ok(Self { water_m: Some((low_m + LAKE_SHARE * (high_m - low_m)).into()), ..world })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use clap::ValueEnum;
 use glam::{DVec3, UVec2, Vec2, Vec3, Vec3Swizzles};
-use timberline::render::{GroundStyle, Picture, Quality, Shot, Show};
+use timberline::render::{Picture, Quality, Shot, Show};
 use timberline::tree::{Level, Mesh, Recipe, Species, Tree, Vertex};
 use timberline::world::forest::TreeKind;
 use timberline::world::{Camera, Forest, Object, Sun, World};
@@ -105,13 +105,7 @@ fn canopy_and_shadow_keep_their_cover_from_ten_metres_to_a_kilometre() {
                 target,
                 if distance_m < 200.0 { 50.0 } else { 11.0 },
             );
-            let shot = Shot {
-                camera,
-                sun: sun(100.0, 40.0),
-                show: Show::Shadow,
-                ground: GroundStyle::Materials,
-                seconds: 0.0,
-            };
+            let shot = plain(camera, sun(100.0, 40.0), Show::Shadow);
             let cover = |picture: Picture| {
                 let all = samples(&camera, &picture);
                 [share(all.iter().map(is_tree)), ground_shadow(&all)]
@@ -149,7 +143,7 @@ impl Likeness {
         let [lit, shadows] = [Show::Lit, Show::Shadow].map(|show| {
             studio
                 .picture(
-                    &Shot { camera, sun, show, ground: GroundStyle::Materials, seconds: 0.0 },
+                    &plain(camera, sun, show),
                     UVec2::splat(side),
                     |_| Ok(()),
                 )

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use glam::{DVec2, DVec3, UVec2};
 use timberline::gpu::{Device, Instance, Layers, MemoryLimits, MemoryStrategy, ValidationLog};
 use timberline::math::Rect;
-use timberline::render::{GroundStyle, Picture, Quality, Renderer, Shot, Show, Strategy};
+use timberline::render::{AntiAliasing, Picture, Quality, Renderer, Shot, Show, Strategy};
 use timberline::world::{Camera, Sun, World};
 
 pub const SIZE: UVec2 = UVec2::new(320, 180);
@@ -103,7 +103,12 @@ pub fn sun(azimuth_degrees: f64, elevation_degrees: f64) -> Sun {
 }
 
 pub fn shot(eye: DVec3, target: DVec3, sun: Sun, show: Show) -> Shot {
-    Shot { camera: Camera::looking_at(eye, target, 60.0), sun, show, ground: GroundStyle::Materials, seconds: 0.0 }
+    plain(Camera::looking_at(eye, target, 60.0), sun, show)
+}
+
+/// With no grass and one sample a pixel, so that each pixel shows the point whose distance it gives.
+pub fn plain(camera: Camera, sun: Sun, show: Show) -> Shot {
+    Shot { show, grass: false, aa: AntiAliasing::Off, ..Shot::new(camera, sun) }
 }
 
 /// The point `lift_m` above the ground at `x`, `z`.

@@ -6,7 +6,7 @@ use std::env;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::cli::{BenchArgs, name_of};
 use super::{gpu, print, progress_bar};
@@ -35,8 +35,8 @@ pub fn run(args: &BenchArgs) -> Result<()> {
                 None => combinations.push(combination),
             }
         }
-        if let ([], [Skipped { reason, .. }, ..]) = (&combinations[..], &skipped[..]) {
-            bail!("{}: {reason}; choose another strategy or --device", conditions.device);
+        if combinations.is_empty() {
+            plan.strategies[0].check(device.adapter())?;
         }
         drop(device);
 

@@ -9,7 +9,7 @@ use crate::app::scene::{self, POSES_PER_SECOND, Scene};
 use crate::bench::{self, Preset, Workload};
 use crate::gpu::MemoryStrategy;
 use crate::graph::RecordStrategy;
-use crate::render::{GroundStyle, Shot, Strategy};
+use crate::render::{Shot, Strategy};
 
 pub struct Plan {
     pub workloads: Vec<Workload>,
@@ -25,13 +25,7 @@ impl Plan {
         let (common, size) = (&args.common, args.common.picture_size());
         let spread = |poses: usize| bench::spread(poses, args.frames.map_or(poses, |frames| frames as usize));
         let (workloads, poses, sources) = if let Some(preset) = args.preset {
-            let shoot = |camera, sun, pose| Shot {
-                camera,
-                sun,
-                show: common.show,
-                ground: GroundStyle::default(),
-                seconds: pose as f64 / POSES_PER_SECOND,
-            };
+            let shoot = |camera, sun, pose| Shot { show: common.show, aa: common.aa, seconds: pose as f64 / POSES_PER_SECOND, ..Shot::new(camera, sun) };
             let poses = spread(preset.poses());
             (preset.workloads(size, poses.len(), shoot)?, poses, Vec::new())
         } else {

@@ -8,17 +8,20 @@ use winit::keyboard::KeyCode as Key;
 
 use super::rig::{CameraMode, MapRig, Rig};
 use crate::app::cli::name_of;
+use crate::app::daylight::Daylight;
 use crate::app::scene::Scene;
-use crate::render::{GroundStyle, Shot, Show};
-use crate::world::Sun;
+use crate::render::{AntiAliasing, GroundStyle, Shot, Show};
 
 pub const HELP: &str = "\
 W A S D move, Q E down and up, Shift faster; drag to look; wheel for speed
 1 fly, 2 walk, 3 RTS (drag to pan, right-drag to turn, wheel to zoom), M map, Home the first view
-arrows move the sun, V debug views, P height palette
+arrows move the sun, T runs the day, comma and full stop wind the clock; V debug views, P height palette, X anti-aliasing
 F1 overlay, F2 freeze culling, F9 RenderDoc capture, F11 full screen, F12 screenshot, Esc quit";
 
 const SUN_DEGREES_PER_S: f64 = 20.0;
+/// Unless the scene says.
+const DAY_LENGTH_S: f64 = 120.0;
+const WOUND_DAYS_PER_S: f64 = 1.0 / 24.0;
 const SHIFT_SPEED: f64 = 4.0;
 /// Touchpads scroll in pixels.
 const PIXELS_PER_NOTCH: f64 = 50.0;
@@ -27,7 +30,9 @@ pub struct Controls<'a> {
     scene: &'a Scene,
     rig: Rig,
     map: MapRig,
-    sun: Sun,
+    daylight: Daylight,
+    is_day_running: bool,
+    aa: AntiAliasing,
     show: Show,
     ground: GroundStyle,
     /// The next pose of the scene's path, which plays until the user steers.
@@ -44,9 +49,11 @@ impl<'a> Controls<'a> {
             scene,
             rig: Rig::new(mode, scene.poses[0], scene.fov_degrees()),
             map: MapRig::default(),
-            sun: scene.sun(),
+            daylight: scene.daylight,
+            is_day_running: scene.options.day_length.is_some(),
+            aa: scene.look.aa,
             show,
-            ground: scene.ground(),
+            ground: scene.look.ground,
             playing: scene.options.path.is_some().then_some(0),
             seconds: 0.0,
             held: FxHashSet::default(),
@@ -68,6 +75,8 @@ impl<'a> Controls<'a> {
             Key::KeyM => self.show = if self.show == Show::Map { Show::Lit } else { Show::Map },
             Key::KeyV => self.show = after(self.show),
             Key::KeyP => self.ground = after(self.ground),
+            Key::KeyX => self.aa = after(self.aa),
+            Key::KeyT => self.is_day_running ^= true,
             Key::Home => *self = Self::new(self.scene, self.rig.mode, self.show),
             _ => {}
         }
@@ -113,15 +122,23 @@ impl<'a> Controls<'a> {
             * seconds;
         let hurries = self.held.contains(&Key::ShiftLeft) || self.held.contains(&Key::ShiftRight);
 
-        self.sun = self.sun.turned(2.0 * sun_turn.x + self.scene.options.sun_step.unwrap_or(0.0));
-        self.sun.elevation_degrees = (self.sun.elevation_degrees + sun_turn.y).clamp(-90.0, 90.0);
+        let (options, haste) = (&self.scene.options, if hurries { SHIFT_SPEED } else { 1.0 });
+        let running = if self.is_day_running { options.day_length.unwrap_or(DAY_LENGTH_S).recip() } else { 0.0 };
+        let days = seconds * (running + axis(Key::Comma, Key::Period) * WOUND_DAYS_PER_S * haste);
+        if sun_turn != DVec2::ZERO || (days == 0.0 && self.daylight.sun.is_some()) {
+            let mut sun = self.daylight.sun().turned(2.0 * sun_turn.x + options.sun_step.unwrap_or(0.0));
+            sun.elevation_degrees = (sun.elevation_degrees + sun_turn.y).clamp(-90.0, 90.0);
+            (self.daylight.sun, self.is_day_running) = (Some(sun), false);
+        } else {
+            self.daylight = self.daylight.after(days);
+        }
         self.seconds += seconds;
         self.playing = self.playing.filter(|_| wish == DVec3::ZERO);
         if let Some(pose) = &mut self.playing {
             self.rig.place(self.scene.poses[*pose]);
             *pose = (*pose + 1) % self.scene.poses.len();
         } else if self.show != Show::Map {
-            let wish = wish.normalize_or_zero() * if hurries { SHIFT_SPEED } else { 1.0 };
+            let wish = wish.normalize_or_zero() * haste;
             self.rig.advance(&self.scene.world.heights, wish, seconds);
         }
     }
@@ -132,14 +149,14 @@ impl<'a> Controls<'a> {
         } else {
             self.rig.camera()
         };
-        Shot { camera, sun: self.sun, show: self.show, ground: self.ground, seconds: self.seconds }
+        self.daylight.over(Shot { camera, show: self.show, ground: self.ground, aa: self.aa, seconds: self.seconds, ..self.scene.look })
     }
 
-    /// For the window's title. The position and the sun are written as `--eye` and `--sun` take them.
+    /// For the window's title. The position is written as `--eye` takes it.
     pub fn status(&self) -> String {
-        let (DVec3 { x, y, z }, Sun { azimuth_degrees, elevation_degrees }) = (self.rig.eye, self.sun);
+        let (DVec3 { x, y, z }, daylight) = (self.rig.eye, self.daylight);
         let (mode, show) = (name_of(&self.rig.mode), name_of(&self.show));
-        format!("{mode} | {show} | eye {x:.1},{y:.1},{z:.1} | sun {azimuth_degrees:.0},{elevation_degrees:.0}")
+        format!("{mode} | {show} | eye {x:.1},{y:.1},{z:.1} | {daylight}")
     }
 }
 

@@ -7,7 +7,7 @@ use std::{env, thread};
 
 use anyhow::{Result, anyhow, ensure};
 
-use crate::glsl::{self, Compiled};
+use crate::glsl::folder::{self as glsl, Compiled};
 
 const INTERVAL: Duration = Duration::from_millis(200);
 

@@ -23,6 +23,6 @@ mod tests;
 mod tree;
 
 pub use components::BUILT_IN;
-pub use images::Image;
+pub use images::{Image, linear_from_srgb};
 pub use library::{EXTENSIONS, Library};
 pub use model::{Alpha, Interior, Material, Mesh, Model, Opening, Texture, Vertex, Wrap};

@@ -59,6 +59,7 @@ pub fn list(commands: &mut Commands, pass: &Pass, list: &DrawList, range: Range<
 }
 
 fn bind(commands: &mut Commands, pass: &Pass, pipeline: &Pipeline, bindings: &Bindings) {
+    let bindings = bindings.table();
     commands.bind(pipeline, |slot| match bindings.at(slot) {
         descriptor @ (Descriptor::Sampled(image, _) | Descriptor::Storage { image, .. }) => {
             (descriptor, pass.layout_of(image))

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::gpu::{Device, Pipeline, RasterDesc, Shader, vk};
+use crate::render::canvas::Style;
 use crate::render::objects::MadeOf;
 use crate::render::shaders::*;
-use crate::render::{Show, shadows};
+use crate::render::shadows;
 
 /// In the order of drawing: near before far, and leaves before the bark that they hide.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,7 +34,7 @@ impl Piece {
     }
 }
 
-pub fn pipeline(device: &Arc<Device>, style: u32, show: Option<Show>) -> Result<Arc<Pipeline>> {
+pub fn pipeline(device: &Arc<Device>, style: u32, show: Option<Style>) -> Result<Arc<Pipeline>> {
     let piece = Piece::ALL[style as usize];
     let (form, layer) = match piece {
         Piece::Cage | Piece::FullBark => (FORM_FULL, LAYER_BARK),
@@ -52,15 +53,17 @@ pub fn pipeline(device: &Arc<Device>, style: u32, show: Option<Show>) -> Result<
     };
     // Like the terrain, bark casts with the side that faces away from the sun.
     let bark_cull = if show.is_some() { vk::CullModeFlags::BACK } else { vk::CullModeFlags::FRONT };
+    let is_soft = layer != LAYER_BARK && show.is_some_and(|style| style.is_multisampled);
     let desc = RasterDesc {
         shaders,
-        constants: &[show.unwrap_or_default() as u32, form, layer],
+        constants: &[show.map_or(SHOW_LIT, |style| style.show as u32), form, layer, TREE_PORTRAIT_TEXELS, is_soft.into()],
+        alpha_to_coverage: is_soft,
         cull: if layer == LAYER_BARK { bark_cull } else { vk::CullModeFlags::NONE },
-        ..show.map_or(shadows::CASTER_TARGET, Show::target)
+        ..show.map_or(shadows::CASTER_TARGET, Style::target)
     };
     Pipeline::raster(
         device,
-        &format!("tree {piece:?}, {}", show.map_or("casting".into(), |show| format!("{show:?}"))),
+        &format!("tree {piece:?}, {}", show.map_or("casting".into(), |style| format!("{:?}", style.show))),
         &desc,
     )
 }

@@ -15,6 +15,7 @@ use glam::Vec2;
 pub use catalogue::{Batch, Catalogue, Gated, MadeOf, Stage, Threshold, card_indices};
 pub use pyramid::Pyramid;
 
+use super::canvas::Style;
 use super::shaders::{SLOT_CHOSEN, SLOT_OBJECTS};
 use super::view::View;
 use super::{Show, Strategy, layouts};
@@ -34,8 +35,8 @@ pub enum Sight {
     Sun,
 }
 
-/// For a batch's style. Without a `Show`, it casts shadows.
-type MakePipeline = fn(&Arc<Device>, u32, Option<Show>) -> Result<Arc<Pipeline>>;
+/// For a batch's own style and the view's. Without a `Style`, it casts shadows.
+type MakePipeline = fn(&Arc<Device>, u32, Option<Style>) -> Result<Arc<Pipeline>>;
 
 /// What a feature supplies to have its population drawn.
 pub struct Wardrobe {
@@ -52,7 +53,7 @@ pub struct Crowd {
     objects: BufferSlice,
     instancing: bool,
     culler: Option<Culler>,
-    pipelines: Variants<(u32, Option<Show>)>,
+    pipelines: Variants<(u32, Option<Style>)>,
 }
 
 impl Crowd {
@@ -82,7 +83,7 @@ impl Crowd {
         graph: &mut Graph,
         population: &Population<impl Kind>,
         view: &View,
-        show: Option<Show>,
+        show: Option<Style>,
         bindings: &Bindings,
     ) -> Result<Vec<(Stage, DrawList)>> {
         let sight = if show.is_some() { Sight::Camera } else { Sight::Sun };
@@ -107,14 +108,14 @@ impl Crowd {
             anyhow::Ok((batch.stage, DrawList::new(&pipeline, bindings.clone().and(&batch.bindings), indices, draws)))
         };
         let batches = Vec::from_iter(catalogue.batches.iter().zip(batches).filter(|(_, draws)| draws.calls() > 0));
-        if let Some(under) = show.and_then(Show::under) {
+        if let Some(under) = show.and_then(|style| style.layers().next()).filter(|under| Some(*under) != show) {
             for (batch, draws) in &batches {
                 lists.push(list(batch, Some(under), draws.clone())?);
             }
         }
         // The debug views have no use for what can be seen through.
         for (batch, draws) in
-            batches.into_iter().filter(|(batch, _)| batch.stage == Stage::Solid || show == Some(Show::Lit))
+            batches.into_iter().filter(|(batch, _)| batch.stage == Stage::Solid || show.is_some_and(|style| style.show == Show::Lit))
         {
             lists.push(list(batch, show, draws)?);
         }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use bytemuck::Zeroable;
 use glam::{DVec3, UVec2, Vec2};
 
-use crate::gpu::{Buffer, BufferSlice, Device, Image, Location, Pipeline, Sampler, SamplerDesc, vk};
+use crate::gpu::{BufferSlice, Image, Pipeline, Sampler, SamplerDesc, Variants};
 use crate::graph::{Bindings, Graph};
 use crate::render::layouts::Occluder;
 use crate::render::shaders::*;
@@ -16,16 +16,21 @@ use crate::render::view::View;
 const BLOCK_PX: u32 = GROUP_SIDE << (PYRAMID_LEVELS - 1);
 
 pub struct Pyramid {
-    pipeline: Arc<Pipeline>,
+    /// By whether the depth is multisampled.
+    pipelines: Variants<bool>,
+    /// Has nothing culled for being hidden.
+    pub none: Bindings,
     sampler: Arc<Sampler>,
     /// With the view and the size of the picture that they were made in.
     cells: Option<(BufferSlice, View, UVec2)>,
 }
 
 impl Pyramid {
-    pub fn new(device: &Arc<Device>) -> Result<Self> {
-        let sampler = Sampler::new(device, "depth", SamplerDesc::NEAREST)?;
-        Ok(Self { pipeline: Pipeline::compute(device, &OBJECTS_PYRAMID_COMP)?, sampler, cells: None })
+    pub fn new(graph: &mut Graph) -> Result<Self> {
+        let nothing = graph.constant_buffer("no occluder", &[Occluder::zeroed()])?;
+        let none = Bindings::default().buffer(SLOT_OCCLUDER, nothing.clone()).buffer(SLOT_PYRAMID, nothing);
+        let sampler = Sampler::new(graph.device(), "depth", SamplerDesc::NEAREST)?;
+        Ok(Self { pipelines: Variants::default(), none, sampler, cells: None })
     }
 
     pub fn build(&mut self, graph: &mut Graph, view: &View, depth: &Arc<Image>) -> Result<()> {
@@ -33,18 +38,13 @@ impl Pyramid {
         let bytes = 4 * u64::from(PYRAMID_LEVELS * (blocks * GROUP_SIDE).element_product());
         let cells = match self.cells.take().filter(|(cells, ..)| cells.size >= bytes) {
             Some((cells, ..)) => cells,
-            None => Buffer::new(
-                graph.device(),
-                "depth pyramid",
-                bytes,
-                vk::BufferUsageFlags::STORAGE_BUFFER,
-                Location::GpuOnly,
-            )?
-            .whole(),
+            None => graph.scratch_buffer("depth pyramid", bytes as usize)?,
         };
         let bindings =
             Bindings::default().sampled(SLOT_SOURCE, depth, &self.sampler).buffer(SLOT_PYRAMID, cells.clone());
-        graph.compute("depth pyramid", &self.pipeline, bindings, blocks.extend(1));
+        let shader = if depth.desc.is_multisampled { &OBJECTS_PYRAMID_OF_SAMPLES_COMP } else { &OBJECTS_PYRAMID_COMP };
+        let pipeline = self.pipelines.get(depth.desc.is_multisampled, || Pipeline::compute(graph.device(), shader))?;
+        graph.compute("depth pyramid", &pipeline, bindings, blocks.extend(1));
         self.cells = Some((cells, *view, depth.desc.size));
         Ok(())
     }
@@ -58,11 +58,5 @@ impl Pyramid {
             _padding: Vec2::ZERO,
         };
         Ok(bindings.buffer(SLOT_OCCLUDER, graph.stage(&[occluder])?).buffer(SLOT_PYRAMID, cells.clone()))
-    }
-
-    /// Has nothing culled for being hidden.
-    pub fn bind_none(graph: &mut Graph, bindings: Bindings) -> Result<Bindings> {
-        let nothing = graph.stage(&[Occluder::zeroed()])?;
-        Ok(bindings.buffer(SLOT_OCCLUDER, nothing.clone()).buffer(SLOT_PYRAMID, nothing))
     }
 }

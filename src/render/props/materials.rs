@@ -101,7 +101,7 @@ pub fn upload(graph: &mut Graph, skins: &[Skin]) -> Result<Vec<Bindings>> {
         bytes[..size_of::<layouts::Material>()].copy_from_slice(bytemuck::bytes_of(&skin.uniform()));
     }
     let uniforms = graph.constant_buffer("prop materials", &bytes)?;
-    let nothing = texture::upload(graph, "no texture", &RgbaImage::new(1, 1), Content::Values, None)?;
+    let nothing = texture::upload(graph, "no texture", &RgbaImage::new(1, 1), Content::Values)?;
     let (mut images, mut samplers, mut all) = (FxHashMap::default(), FxHashMap::default(), Vec::new());
     for (number, skin) in skins.iter().enumerate() {
         let uniform = uniforms.part((number * UNIFORM_STRIDE) as u64, size_of::<layouts::Material>() as u64);
@@ -114,7 +114,7 @@ pub fn upload(graph: &mut Graph, skins: &[Skin]) -> Result<Vec<Bindings>> {
             let image = match map.map(|map| (&map.image, images.entry((map.image.key, content)))) {
                 Some((_, Entry::Occupied(entry))) => entry.into_mut(),
                 Some((image, Entry::Vacant(entry))) => {
-                    entry.insert(texture::upload(graph, &image.name, &image.pixels, content, None)?)
+                    entry.insert(texture::upload(graph, &image.name, &image.pixels, content)?)
                 }
                 None => &nothing,
             };

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::gpu::{Blend, DepthTest, Device, Pipeline, RasterDesc, Shader, vk};
+use crate::render::canvas::Style;
 use crate::render::shaders::*;
-use crate::render::{DEPTH_FORMAT, SCENE_FORMAT, Show, shadows};
+use crate::render::{DEPTH_FORMAT, SCENE_FORMAT, shadows};
 
 /// A model need not be closed, so it casts with both its sides, and is moved back by the reach of the shadow filter.
 const CASTER_BIAS_TEXELS: f32 = -2.0;
 
-pub fn pipeline(device: &Arc<Device>, style: u32, show: Option<Show>) -> Result<Arc<Pipeline>> {
+pub fn pipeline(device: &Arc<Device>, style: u32, show: Option<Style>) -> Result<Arc<Pipeline>> {
     let has = |bits: u32| style & bits != 0;
     let shaders: &[&Shader] = match show {
         Some(_) if has(STYLE_CARD) => &[&IMPOSTORS_CARD_VERT, &PROPS_IMPOSTOR_FRAG],
@@ -20,19 +21,22 @@ pub fn pipeline(device: &Arc<Device>, style: u32, show: Option<Show>) -> Result<
         None if has(STYLE_CUT_OUT) => &[&PROPS_MESH_VERT, &PROPS_CUT_OUT_FRAG],
         None => &[&PROPS_CASTER_VERT],
     };
-    let mut desc = show.map_or(RasterDesc { slope_bias: CASTER_BIAS_TEXELS, ..shadows::CASTER_TARGET }, Show::target);
+    let mut desc = show.map_or(RasterDesc { slope_bias: CASTER_BIAS_TEXELS, ..shadows::CASTER_TARGET }, Style::target);
     if show.is_some() && !has(STYLE_DOUBLE_SIDED | STYLE_CARD) {
         desc.cull = vk::CullModeFlags::BACK;
     }
     if has(STYLE_DIM | STYLE_GLASS) {
         desc.colour = Some((SCENE_FORMAT, if has(STYLE_DIM) { Blend::Dim } else { Blend::Add }));
         desc.depth = Some((DEPTH_FORMAT, DepthTest::ReadOnly));
+        // Glass comes after the samples have been resolved.
+        desc.is_multisampled = false;
     }
+    desc.alpha_to_coverage = desc.is_multisampled && has(STYLE_CUT_OUT | STYLE_CARD);
     let name = format!(
         "{}, {}",
         if has(STYLE_CARD) { "prop impostors" } else { "props" },
-        show.map_or("casting".into(), |show| format!("{show:?}"))
+        show.map_or("casting".into(), |style| format!("{:?}", style.show))
     );
-    let constants = &[show.unwrap_or_default() as u32, style, 0, PROP_PORTRAIT_TEXELS];
+    let constants = &[show.map_or(SHOW_LIT, |style| style.show as u32), style, 0, PROP_PORTRAIT_TEXELS, desc.alpha_to_coverage.into()];
     Pipeline::raster(device, &name, &RasterDesc { shaders, constants, ..desc })
 }

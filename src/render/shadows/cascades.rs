@@ -32,6 +32,8 @@ pub const CASTER_TARGET: RasterDesc = RasterDesc {
     cull: vk::CullModeFlags::NONE,
     wireframe: false,
     slope_bias: 0.0,
+    is_multisampled: false,
+    alpha_to_coverage: false,
 };
 
 pub struct Cascades {
@@ -116,7 +118,7 @@ impl Cascades {
                 (false, true) => {}
             }
             cascade.mark_drawn(*texels);
-            let patches = terrain.patches(graph, &world.heights, casters)?;
+            let patches = terrain.patches(graph, world, casters)?;
             for (part, area) in cascade::unwrapped(*texels) {
                 let view = cascade.view(casters.view.eye, part, self.exact);
                 let bindings = bindings.clone().buffer(SLOT_VIEW, graph.stage(&[view.uniform()])?);

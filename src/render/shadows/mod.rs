@@ -1,4 +1,5 @@
-//! The sun's shadows: cascades near the eye, a sweep over the heights beyond. Both are kept from frame to frame.
+//! The shadows of the sun, or at night of the moon: cascades near the eye, a sweep over the heights beyond. Both are
+//! kept from frame to frame. The sky's own, from the hills around, never change.
 
 mod cascade;
 mod cascades;
@@ -8,17 +9,18 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use bytemuck::Zeroable;
+use glam::{DVec2, Vec3Swizzles};
 
 pub use cascades::{CASTER_TARGET, RANGE_M};
 
 use super::scenery::Scenery;
-use super::shaders::SLOT_SHADOWS;
+use super::shaders::{SLOT_HORIZONS, SLOT_SHADOWS};
 use super::terrain::Terrain;
 use super::{Quality, Shot, Show, layouts};
-use crate::gpu::Device;
+use crate::gpu::{Image, ImageDesc, Sampler, SamplerDesc, vk};
 use crate::graph::{Bindings, Graph};
 use crate::math::Aabb;
-use crate::world::{Heights, Sun, World};
+use crate::world::{Heights, Horizons, Sun, World};
 use cascades::{Cascades, Strip};
 use sweep::Sweep;
 
@@ -28,6 +30,8 @@ const MAX_LAG_DEGREES: f64 = 0.75;
 pub struct Shadows {
     cascades: Cascades,
     sweep: Sweep,
+    /// With the size of their texels on the map.
+    horizons: (Arc<Image>, Arc<Sampler>, DVec2),
     quality: Quality,
     /// A cascade's number, or one more for the sweep.
     turn: usize,
@@ -39,9 +43,19 @@ pub struct ShadowPlan {
 }
 
 impl Shadows {
-    pub fn new(device: &Arc<Device>, heights: &Heights, quality: Quality) -> Result<Self> {
-        let cascades = Cascades::new(device, quality == Quality::Reference)?;
-        Ok(Self { cascades, sweep: Sweep::new(device, heights)?, quality, turn: 0 })
+    pub fn new(graph: &mut Graph, heights: &Heights, quality: Quality) -> Result<Self> {
+        let (device, Horizons { openness, spacing_m }) = (&graph.device().clone(), Horizons::new(heights));
+        let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
+        let image = Image::new(device, "horizons", ImageDesc::new(vk::Format::R8_UNORM, openness.dimensions().into(), usage))?;
+        let texels = graph.stage(openness.as_raw())?;
+        graph.upload("horizons", &image, vec![(0, 0, texels)]);
+        Ok(Self {
+            cascades: Cascades::new(device, quality == Quality::Reference)?,
+            sweep: Sweep::new(device, heights)?,
+            horizons: (image, Sampler::new(device, "horizons", SamplerDesc::LINEAR)?, spacing_m),
+            quality,
+            turn: 0,
+        })
     }
 
     /// The next frame draws its shadows from nothing.
@@ -70,12 +84,12 @@ impl Shadows {
     ) -> ShadowPlan {
         self.turn = (self.turn + 1) % (cascades::COUNT + 1);
         let (turn, keeps_nothing) = (self.turn, self.quality == Quality::Reference);
-        let lag_degrees = |sun: Sun| sun.direction().distance(shot.sun.direction()).to_degrees();
+        let lag_degrees = |sun: Sun| sun.direction().distance(shot.light().direction()).to_degrees();
         self.forget_if(|part, sun| {
-            keeps_nothing || (sun != shot.sun && (part == turn || lag_degrees(sun) > MAX_LAG_DEGREES))
+            keeps_nothing || (sun != shot.light() && (part == turn || lag_degrees(sun) > MAX_LAG_DEGREES))
         });
         let strips = if has_shadows(shot) {
-            self.cascades.plan(heights, terrain, shot.sun, shot.camera.eye, receivers)
+            self.cascades.plan(heights, terrain, shot.light(), shot.camera.eye, receivers)
         } else {
             Vec::new()
         };
@@ -94,17 +108,20 @@ impl Shadows {
     ) -> Result<Bindings> {
         let (heights, eye, mut uniform) = (&world.heights, shot.camera.eye, layouts::Shadows::zeroed());
         if has_shadows(&shot) {
-            self.sweep.draw(graph, heights, eye, shot.sun)?;
+            self.sweep.draw(graph, heights, eye, shot.light())?;
             self.cascades.draw(graph, world, terrain, scenery, &strips, &bindings)?;
-            uniform.daylight = (shot.sun.elevation_degrees / 0.5).min(1.0) as f32;
+            uniform.daylight = (shot.light().elevation_degrees / 0.5).min(1.0) as f32;
         }
         uniform.sweep_joins_cascades = (self.quality != Quality::CascadesAlone).into();
         let bindings = self.cascades.bind(eye, &mut uniform, bindings);
         let bindings = self.sweep.bind(heights, eye, &mut uniform, bindings);
-        Ok(bindings.buffer(SLOT_SHADOWS, graph.stage(&[uniform])?))
+        let (horizons, sampler, spacing_m) = &self.horizons;
+        let scale = (horizons.desc.size.as_dvec2() * spacing_m).recip();
+        uniform.horizons_from_xz = (scale.as_vec2(), ((eye.xz() + spacing_m / 2.0) * scale).as_vec2()).into();
+        Ok(bindings.sampled(SLOT_HORIZONS, horizons, sampler).buffer(SLOT_SHADOWS, graph.stage(&[uniform])?))
     }
 }
 
 fn has_shadows(shot: &Shot) -> bool {
-    shot.sun.elevation_degrees > 0.0 && shot.show != Show::Map
+    shot.light().elevation_degrees > 0.0 && shot.show != Show::Map
 }

@@ -25,7 +25,7 @@ impl Drape {
         {
             bindings = bindings.sampled(
                 slot,
-                &texture::upload(graph, name, texels.as_ref().unwrap_or(&nothing), content, Some(1))?,
+                &texture::upload_array(graph, name, &[texels.as_ref().unwrap_or(&nothing)], content)?,
                 &sampler,
             );
         }

@@ -2,6 +2,7 @@
 
 mod drape;
 mod materials;
+mod patches;
 mod pool;
 mod quadtree;
 mod residency;
@@ -12,20 +13,20 @@ mod tile;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use glam::{DVec2, DVec3, IVec2, UVec2, Vec3Swizzles};
+use glam::{DVec3, UVec2, Vec3};
 
 pub use quadtree::Selection;
 
+use super::canvas::Style;
 use super::shaders::*;
 use super::view::View;
 use super::{GroundStyle, Quality, Shot, Show, layouts, shadows};
-use crate::gpu::{BufferSlice, Device, Pipeline, RasterDesc, Variants, vk};
+use crate::gpu::{Device, Pipeline, RasterDesc, Variants, vk};
 use crate::graph::{Bindings, DrawList, Graph};
 use crate::world::{Heights, World};
 use drape::Drape;
 use materials::Materials;
 use pool::Pool;
-use quadtree::Leaf;
 use residency::Residency;
 use tile::TileKey;
 
@@ -35,8 +36,6 @@ const TILES_PER_FRAME: usize = 8;
 const SHADOW_RESERVE: usize = 32;
 /// With less memory than these take, there is no picture worth drawing.
 const LEAST_SLOTS: usize = 16;
-/// A quadrant is one instance, which keeps it under the 65,536 vertices that lavapipe can tessellate in one.
-const PATCHES_PER_INSTANCE: u32 = QUADRANT_PATCHES.pow(2);
 
 /// How the pool's slots are used.
 #[derive(Clone, Copy, Debug)]
@@ -62,11 +61,14 @@ pub struct Terrain {
     pinned: Vec<TileKey>,
     materials: Materials,
     drape: Drape,
-    pipelines: Variants<Show>,
+    /// Paint, and tint.
+    has_coats: [bool; 2],
+    pipelines: Variants<Style>,
 }
 
 impl Terrain {
-    pub fn new(graph: &mut Graph, World { heights, drape, .. }: &World, quality: Quality) -> Result<Self> {
+    pub fn new(graph: &mut Graph, world: &World, quality: Quality) -> Result<Self> {
+        let World { heights, drape, paint, .. } = world;
         let most_slots = graph.device().limits().max_image_array_layers as usize;
         let mut pinned = Vec::from_iter((quality == Quality::Reference).then(|| TileKey::root(heights)));
         let mut next = 0;
@@ -79,7 +81,7 @@ impl Terrain {
             tiles <= room,
             "--reference keeps the whole map on the device, which has room for {room} of its {tiles} tiles; crop the map"
         );
-        let (materials, drape, pipelines) = (Materials::new(graph)?, Drape::new(graph, drape)?, Variants::default());
+        let (materials, drape, pipelines) = (Materials::new(graph, world)?, Drape::new(graph, drape)?, Variants::default());
         Ok(Self {
             residency: Residency::new(0),
             pool: None,
@@ -89,6 +91,7 @@ impl Terrain {
             pinned,
             materials,
             drape,
+            has_coats: [!paint.cover.is_empty(), !paint.tint.is_empty()],
             pipelines,
         })
     }
@@ -104,7 +107,7 @@ impl Terrain {
 
     /// Whether so many more bytes would buy a pool that is worth streaming everything in again for.
     pub fn would_grow_with(&self, bytes: i64) -> bool {
-        let affordable = self.residency.held() + (bytes.max(0) as u64 / pool::SLOT_BYTES) as usize;
+        let affordable = self.residency.held() + (bytes.max(0) as u64 / pool::slot_bytes(self.has_coats)) as usize;
         self.affordable < self.full_capacity && affordable > self.affordable.max(self.residency.capacity()) * 5 / 4
     }
 
@@ -129,12 +132,12 @@ impl Terrain {
     ) -> Result<()> {
         (self.pool, self.full_capacity) = (None, self.slots_for(picture));
         device.drain();
-        self.affordable = ((device.memory_room_bytes() - spare_bytes).max(0) as u64 / pool::SLOT_BYTES) as usize;
+        self.affordable = ((device.memory_room_bytes() - spare_bytes).max(0) as u64 / pool::slot_bytes(self.has_coats)) as usize;
         let most = if must_shrink { self.residency.capacity() * 3 / 4 } else { usize::MAX };
         let least = LEAST_SLOTS + self.pinned.len();
         let mut slots = self.affordable.min(most).max(least).min(self.full_capacity);
         let pool = loop {
-            match Pool::new(device, slots as u32) {
+            match Pool::new(device, slots as u32, self.has_coats) {
                 Err(_) if slots > least => slots = (slots / 2).max(least),
                 outcome => break outcome?,
             }
@@ -170,7 +173,7 @@ impl Terrain {
 
     /// Returns whether the next frame may choose or get other tiles. Unless it `may_wait`, a tile that is
     /// still on the disk is asked for, and comes in a later frame.
-    pub fn stream(&mut self, graph: &mut Graph, heights: &Heights, may_wait: bool) -> Result<bool> {
+    pub fn stream(&mut self, graph: &mut Graph, World { heights, paint, .. }: &World, may_wait: bool) -> Result<bool> {
         let is_at_hand = |key: &TileKey| may_wait || key.level < 0 || heights.fetch(key.level, key.samples());
         let (pool, mut grown) = (self.pool.as_ref().expect("a frame has begun"), Ok(()));
         let mut arrivals = self.residency.admit(TileKey::root(heights), TILES_PER_FRAME, is_at_hand, |slots| {
@@ -186,6 +189,7 @@ impl Terrain {
         pool.trim(self.residency.held());
         if !arrivals.is_empty() {
             pool.fill(graph, heights, &arrivals)?;
+            pool.paint(graph, paint, &arrivals)?;
         }
         Ok(has_changed)
     }
@@ -193,40 +197,41 @@ impl Terrain {
     /// Adds what every view of the terrain in this frame reads.
     pub fn bind(&self, graph: &mut Graph, heights: &Heights, shot: &Shot, bindings: Bindings) -> Result<Bindings> {
         let (eye, finest_spacing_m) = (shot.camera.eye, heights.spacing_m(heights.finest_level()));
-        let (anchor_m, [low_m, high_m]) = (anchor(heights, eye).as_dvec2() * finest_spacing_m, heights.range_m());
+        let (anchor_m, [low_m, high_m]) = (patches::anchor(heights, eye).as_dvec2() * finest_spacing_m, heights.range_m());
         let uniform = layouts::Terrain {
             anchor_m: (DVec3::new(anchor_m.x, 0.0, anchor_m.y) - eye).as_vec3(),
             low_m,
-            eye_in_materials_m: eye.rem_euclid(DVec3::splat(MATERIAL_PERIOD_M.into())).as_vec3(),
-            high_m,
             finest_spacing_m: finest_spacing_m.as_vec2(),
-            eye_xz_m: eye.xz().as_vec2(),
+            high_m,
             finest_level: heights.finest_level(),
-            has_materials: (shot.ground == GroundStyle::Materials).into(),
-            _padding: Default::default(),
             drape_from_xz: drape::from_xz(heights, eye),
+            has_materials: (shot.ground == GroundStyle::Materials).into(),
+            _padding: Vec3::ZERO,
         };
-        Ok(self
-            .materials
-            .bind(self.pool().bind(bindings.and(&self.drape.bindings)))
-            .buffer(SLOT_TERRAIN, graph.stage(&[uniform])?))
+        let bindings = self.pool().bind(bindings.and(&self.drape.bindings).and(&self.materials.bindings));
+        Ok(bindings.buffer(SLOT_TERRAIN, graph.stage(&[uniform])?))
     }
 
     /// The camera's view.
-    pub fn draw(
-        &mut self,
-        graph: &mut Graph,
-        heights: &Heights,
-        selection: &Selection,
-        show: Show,
-        bindings: &Bindings,
-    ) -> Result<Vec<DrawList>> {
-        let patches = self.patches(graph, heights, selection)?;
-        let list = |show: Show| {
-            Ok(patches
-                .draw(&self.pipelines.get(show, || pipeline(graph.device(), show, self.drape.has))?, bindings.clone()))
+    pub fn draw(&mut self, graph: &mut Graph, world: &World, selection: &Selection, style: Style, bindings: &Bindings) -> Result<Vec<DrawList>> {
+        let patches = self.patches(graph, world, selection)?;
+        let list = |style: Style| {
+            let desc = RasterDesc {
+                shaders: &[&TERRAIN_TERRAIN_VERT, &TERRAIN_TERRAIN_TESC, &TERRAIN_TERRAIN_TESE, &TERRAIN_TERRAIN_FRAG],
+                constants: &self.constants(style.show),
+                cull: vk::CullModeFlags::BACK,
+                ..style.target()
+            };
+            let pipeline = self.pipelines.get(style, || Pipeline::raster(graph.device(), &format!("terrain, {:?}", style.show), &desc))?;
+            Ok(patches.draw(&pipeline, bindings.clone()))
         };
-        show.under().into_iter().chain([show]).map(list).collect()
+        style.layers().map(list).collect()
+    }
+
+    /// For a shader that asks what covers the ground.
+    pub fn constants(&self, show: Show) -> [u32; 6] {
+        let ([paint, tint], [colour, normals]) = (self.has_coats.map(u32::from), self.drape.has.map(u32::from));
+        [show as u32, self.materials.rule_count, paint, tint, colour, normals]
     }
 
     /// Draws depth alone, of the slopes that face away from the viewer. Every ray that the ground stops goes in
@@ -240,60 +245,8 @@ impl Terrain {
         Pipeline::raster(device, "terrain casters", &desc)
     }
 
-    /// The quadrants of a view that can be drawn now, nearest first.
-    pub fn patches(&self, graph: &mut Graph, heights: &Heights, selection: &Selection) -> Result<Patches> {
-        let (eye, mut leaves) = (selection.view.eye, selection.leaves(heights, &self.residency));
-        leaves.sort_by_cached_key(|leaf| leaf.bounds.centre().xz().distance_squared(eye.xz()).to_bits());
-        let anchor = anchor(heights, eye);
-        let quadrants = Vec::from_iter(leaves.iter().map(|leaf| quadrant(heights, leaf, eye, anchor)));
-        let staged = (!quadrants.is_empty()).then(|| graph.stage(&quadrants)).transpose()?;
-        Ok(Patches { quadrants: staged, count: quadrants.len() as u32 })
-    }
-
     fn pool(&self) -> &Pool {
         self.pool.as_ref().expect("a frame has begun")
     }
 }
 
-pub struct Patches {
-    quadrants: Option<BufferSlice>,
-    count: u32,
-}
-
-impl Patches {
-    pub fn draw(&self, pipeline: &Arc<Pipeline>, bindings: Bindings) -> DrawList {
-        let bindings =
-            self.quadrants.iter().fold(bindings, |bindings, slice| bindings.buffer(SLOT_QUADRANTS, slice.clone()));
-        DrawList::instanced(pipeline, bindings, PATCHES_PER_INSTANCE, self.count)
-    }
-}
-
-/// The sample of the finest level that the GPU counts from: the one under the eye, or the nearest on the map.
-fn anchor(heights: &Heights, eye: DVec3) -> IVec2 {
-    let level = heights.finest_level();
-    (eye.xz() / heights.spacing_m(level)).clamp(DVec2::ZERO, heights.cells(level)).as_ivec2()
-}
-
-fn quadrant(heights: &Heights, leaf: &Leaf, eye: DVec3, anchor: IVec2) -> layouts::Quadrant {
-    let tile = leaf.key.parent();
-    let rise = tile.level - heights.finest_level();
-    layouts::Quadrant {
-        tile_corner: (tile.first_cell() << rise) - anchor,
-        limit: (heights.cells(tile.level) - tile.first_cell().as_dvec2()).as_vec2(),
-        first_patch: (leaf.key.at & 1) * QUADRANT_PATCHES as i32,
-        rise,
-        slot: leaf.slot,
-        neighbours: leaf.neighbours,
-        reversed: eye.xz().cmpgt(leaf.bounds.centre().xz()).bitmask(),
-    }
-}
-
-fn pipeline(device: &Arc<Device>, show: Show, [colour, normals]: [bool; 2]) -> Result<Arc<Pipeline>> {
-    let desc = RasterDesc {
-        shaders: &[&TERRAIN_TERRAIN_VERT, &TERRAIN_TERRAIN_TESC, &TERRAIN_TERRAIN_TESE, &TERRAIN_TERRAIN_FRAG],
-        constants: &[show as u32, colour.into(), normals.into()],
-        cull: vk::CullModeFlags::BACK,
-        ..show.target()
-    };
-    Pipeline::raster(device, &format!("terrain, {show:?}"), &desc)
-}

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
+use bytemuck::Pod;
 use glam::{UVec2, UVec3};
 
 use super::residency::Arrival;
@@ -11,10 +12,14 @@ use crate::graph::{Bindings, Graph};
 use crate::render::layouts::{Measure, TileJob};
 use crate::render::shaders::*;
 use crate::world::Heights;
+use crate::world::paint::{Layer, Paint, Texel};
 
 const MEASURE_BYTES: u64 = 3 * (TILE_PATCHES as u64 + 1).pow(2) * size_of::<Measure>() as u64;
-/// Heights, ground with its mips, and measures.
-pub const SLOT_BYTES: u64 = (TILE_TEXELS as u64).pow(2) * 28 / 3 + MEASURE_BYTES;
+
+/// Heights, ground with its mips, and measures; and paint and tint where the world has any.
+pub fn slot_bytes([has_paint, has_tint]: [bool; 2]) -> u64 {
+    u64::from(TILE_TEXELS).pow(2) * (28 + 6 * u64::from(has_paint) + 12 * u64::from(has_tint)) / 3 + MEASURE_BYTES
+}
 
 /// Within a tile, mirroring is the same as clamping. But when it clamps, lavapipe filters in fixed point unless the
 /// image is sparse, and reserved memory would not draw quite the same picture.
@@ -24,6 +29,8 @@ const GROUND_SAMPLER: SamplerDesc =
 pub struct Pool {
     pub(super) heights: Arc<Image>,
     ground: Arc<Image>,
+    /// Paint and tint, or else a stand-in of one texel.
+    coats: [Arc<Image>; 2],
     measures: Arc<Buffer>,
     nearest: Arc<Sampler>,
     linear: Arc<Sampler>,
@@ -33,12 +40,17 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn new(device: &Arc<Device>, slots: u32) -> Result<Self> {
+    pub fn new(device: &Arc<Device>, slots: u32, [has_paint, has_tint]: [bool; 2]) -> Result<Self> {
         use vk::ImageUsageFlags as Usage;
         let tiles = |format, usage| {
             ImageDesc::new(format, UVec2::splat(TILE_TEXELS), Usage::SAMPLED | Usage::STORAGE | usage).layers(slots)
         };
+        let coat = |name, format, is_used| match is_used {
+            true => Image::growing(device, name, ImageDesc { usage: Usage::SAMPLED | Usage::TRANSFER_DST, ..tiles(format, Usage::empty()) }),
+            false => Image::new(device, name, ImageDesc::new(format, UVec2::ONE, Usage::SAMPLED).layers(1)),
+        };
         Ok(Self {
+            coats: [coat("tile paint", vk::Format::R16_UINT, has_paint)?, coat("tile tint", vk::Format::R8G8B8A8_SRGB, has_tint)?],
             heights: Image::growing(
                 device,
                 "tile heights",
@@ -66,19 +78,31 @@ impl Pool {
 
     /// In reserved memory, only these first slots have pages.
     pub fn grow(&self, count: usize) -> Result<()> {
-        self.heights.grow(count).and_then(|()| self.ground.grow(count))
+        self.images().try_for_each(|image| image.grow(count))
     }
 
     pub fn trim(&self, count: usize) {
-        self.heights.trim(count);
-        self.ground.trim(count);
+        self.images().for_each(|image| image.trim(count));
+    }
+
+    fn images(&self) -> impl Iterator<Item = &Arc<Image>> {
+        [&self.heights, &self.ground].into_iter().chain(&self.coats)
     }
 
     pub fn bind(&self, bindings: Bindings) -> Bindings {
         bindings
             .sampled(SLOT_HEIGHTS, &self.heights, &self.nearest)
             .sampled(SLOT_GROUND, &self.ground, &self.linear)
+            .sampled(SLOT_PAINT, &self.coats[0], &self.nearest)
+            .sampled(SLOT_TINT, &self.coats[1], &self.linear)
             .buffer(SLOT_MEASURES, self.measures.whole())
+    }
+
+    /// A tile with no paint of its own level is left as it is, and drawn with an ancestor's.
+    pub fn paint(&self, graph: &mut Graph, paint: &Paint, arrivals: &[Arrival]) -> Result<()> {
+        let painted = Vec::from_iter(arrivals.iter().filter(|arrival| arrival.key.has(paint)));
+        upload(graph, "tile paint", &self.coats[0], &paint.cover, &painted)?;
+        upload(graph, "tile tint", &self.coats[1], &paint.tint, &painted)
     }
 
     /// Tiles of the data and above come from the world. Finer ones are made from their parents, with no upload.
@@ -116,4 +140,17 @@ impl Pool {
         graph.compute("tile bake", &self.bake, bindings, groups(TILE_TEXELS / GROUP_SIDE, &all));
         Ok(())
     }
+}
+
+fn upload<T: Texel + Pod>(graph: &mut Graph, name: &'static str, image: &Arc<Image>, layer: &Layer<T>, tiles: &[&Arrival]) -> Result<()> {
+    if !layer.is_empty() && !tiles.is_empty() {
+        let part = |Arrival { key, slot, .. }: &&Arrival| {
+            let mut texels = vec![T::default(); TILE_TEXELS.pow(2) as usize];
+            layer.read(key.level, key.samples(), &mut texels);
+            Ok((*slot, 0, graph.stage(&texels)?))
+        };
+        let parts = tiles.iter().map(part).collect::<Result<_>>()?;
+        graph.upload(name, image, parts);
+    }
+    Ok(())
 }

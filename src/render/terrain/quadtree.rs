@@ -114,6 +114,10 @@ impl Selection {
         })
     }
 
+    pub fn includes(&self, key: TileKey) -> bool {
+        self.indices.contains_key(&key)
+    }
+
     pub fn has_arrived(&self, residency: &Residency) -> bool {
         self.tiles.iter().all(|tile| residency.slot(tile.key).is_some())
     }

@@ -5,6 +5,7 @@ use glam::{DVec3, IVec2, Vec3Swizzles};
 use crate::math::{Aabb, Rect};
 use crate::render::shaders::{TILE_BORDER, TILE_CELLS, TILE_TEXELS};
 use crate::world::Heights;
+use crate::world::paint::Paint;
 
 const CELLS: i32 = TILE_CELLS as i32;
 /// In the order of `gl_TessLevelOuter`: west, north, east, south.
@@ -55,6 +56,11 @@ impl TileKey {
     /// The samples of its level that it holds, borders included.
     pub fn samples(self) -> Rect {
         Rect::new(self.first_cell() - TILE_BORDER as i32, IVec2::splat(TILE_TEXELS as i32))
+    }
+
+    /// Whether there is paint or tint on it that its parent is too coarse for.
+    pub fn has(self, Paint { cover, tint }: &Paint) -> bool {
+        cover.has(self.level, self.samples()) || tint.has(self.level, self.samples())
     }
 
     pub fn is_on(self, heights: &Heights) -> bool {

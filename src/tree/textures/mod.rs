@@ -5,7 +5,7 @@ mod canvas;
 mod foliage;
 mod mips;
 mod noise;
-pub(super) mod srgb;
+pub mod srgb;
 #[cfg(test)]
 mod tests;
 mod twig;

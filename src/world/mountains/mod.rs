@@ -9,7 +9,7 @@ mod erosion;
 mod geology;
 mod grid;
 mod land;
-mod noise;
+pub(super) mod noise;
 #[cfg(test)]
 mod tests;
 

@@ -1,11 +1,13 @@
-//! Compiles the GLSL in `shaders/`. `build.rs` uses it, and so does the `live-shaders` feature.
+//! Every shader in a folder, with the bindings that it declares.
 
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use shaderc::{CompileOptions, Compiler, EnvVersion, IncludeType, ResolvedInclude, ShaderKind, TargetEnv};
+use shaderc::ShaderKind;
 use spirq::prelude::{AccessType, DescriptorType, ReflectConfig, Variable};
+
+use super::module;
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -17,7 +19,8 @@ pub struct Compiled {
 }
 
 pub fn compile_all(folder: &Path) -> Result<Vec<Compiled>> {
-    let (compiler, options, mut compiled) = (Compiler::new()?, options(folder)?, Vec::new());
+    let include = |name: &str| fs::read_to_string(folder.join(name)).map_err(|error| error.to_string());
+    let mut compiled = Vec::new();
     for path in files_under(folder)? {
         let kind = match path.extension().and_then(|extension| extension.to_str()) {
             Some("vert") => ShaderKind::Vertex,
@@ -28,9 +31,9 @@ pub fn compile_all(folder: &Path) -> Result<Vec<Compiled>> {
             _ => continue,
         };
         let file = format!("shaders/{}", path.strip_prefix(folder)?.display()).replace('\\', "/");
-        let spirv = compiler.compile_into_spirv(&fs::read_to_string(&path)?, kind, &file, "main", Some(&options))?;
-        let slots = slots(spirv.as_binary()).map_err(|error| format!("{file}: {error}"))?;
-        compiled.push(Compiled { file, spirv: spirv.as_binary().to_vec(), slots });
+        let spirv = module::compile(&file, &fs::read_to_string(&path)?, kind, include)?;
+        let slots = slots(&spirv).map_err(|error| format!("{file}: {error}"))?;
+        compiled.push(Compiled { file, spirv, slots });
     }
     Ok(compiled)
 }
@@ -43,22 +46,6 @@ pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     }
     files.sort();
     Ok(files)
-}
-
-/// Optimising is left to the driver, so that names and source lines survive for RenderDoc and for reflection.
-fn options(folder: &Path) -> Result<CompileOptions<'_>> {
-    let mut options = CompileOptions::new()?;
-    // Lavapipe under RenderDoc reports Vulkan 1.2, and we use nothing from SPIR-V 1.6.
-    options.set_target_env(TargetEnv::Vulkan, EnvVersion::Vulkan1_2 as u32);
-    options.set_generate_debug_info();
-    options.set_warnings_as_errors();
-    options.set_include_callback(|requested, _: IncludeType, _, _| {
-        let resolved_name = format!("shaders/{requested}");
-        let content =
-            fs::read_to_string(folder.join(requested)).map_err(|error| format!("{resolved_name}: {error}"))?;
-        Ok(ResolvedInclude { resolved_name, content })
-    });
-    Ok(options)
 }
 
 /// The declared descriptors, as Rust source. The used ones would lack a sampler that is only passed to a function.

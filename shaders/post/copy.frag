@@ -1,0 +1,4 @@
+#version 460
+#define SAMPLER sampler2D
+#define SAMPLES 1
+#include "post/resolve.glsl"

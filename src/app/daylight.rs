@@ -1,0 +1,65 @@
+//! Where the sun, the moon and the stars stand: as the user has put the sun, or by the clock.
+
+use std::fmt;
+
+use super::scene_options::SceneOptions;
+use super::warn;
+use crate::render::Shot;
+use crate::world::almanac::{Almanac, Moment, Place, Time};
+use crate::world::{Heights, Sun};
+
+const SECONDS_PER_DAY: f64 = 86_400.0;
+const ALPS: Place = Place { latitude_degrees: 46.5, longitude_degrees: 8.0 };
+/// Where the day begins if no time is given: an afternoon, by the sun, before a moonlit night.
+const FIRST_DAY: &str = "2027-09-12T16:00Z";
+
+#[derive(Clone, Copy)]
+pub struct Daylight {
+    /// While there is one, the clock has no say.
+    pub sun: Option<Sun>,
+    pub moment: Moment,
+    place: Place,
+}
+
+impl Daylight {
+    pub fn new(options: &SceneOptions, heights: &Heights) -> Self {
+        let of_map = heights.place().map(|[latitude_degrees, longitude_degrees]| Place { latitude_degrees, longitude_degrees });
+        let place = options.place.or(of_map).unwrap_or(ALPS);
+        let hours_east = ((place.longitude_degrees + 180.0).rem_euclid(360.0) - 180.0) / 15.0;
+        if options.time.is_some_and(|time| !time.has_offset()) && hours_east.abs() > 2.0 {
+            warn(&format!("the time has no offset, so it is UTC; for the time of day there, add about {:+03.0}:00", hours_east));
+        }
+        let first_day = || FIRST_DAY.parse::<Time>().expect("it is a time").moment().later(-3600.0 * hours_east);
+        let has_clock = options.time.is_some() || options.day_length.is_some();
+        Self { sun: (!has_clock).then(|| options.sun.unwrap_or_default()), moment: options.time.map_or_else(first_day, Time::moment), place }
+    }
+
+    /// By the clock, so many days later.
+    pub fn after(self, days: f64) -> Self {
+        Self { sun: None, moment: self.moment.later(days * SECONDS_PER_DAY), ..self }
+    }
+
+    pub fn sun(&self) -> Sun {
+        self.sun.unwrap_or_else(|| Almanac::new(self.moment, self.place).sun)
+    }
+
+    pub fn over(&self, shot: Shot) -> Shot {
+        match self.sun {
+            Some(sun) => Shot { sun, ..shot },
+            None => {
+                let Almanac { sun, moon, world_from_stars } = Almanac::new(self.moment, self.place);
+                Shot { sun, moon: Some(moon), world_from_stars, ..shot }
+            }
+        }
+    }
+}
+
+/// As `--sun` or `--time` takes it.
+impl fmt::Display for Daylight {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.sun {
+            Some(Sun { azimuth_degrees, elevation_degrees }) => write!(f, "sun {azimuth_degrees:.0},{elevation_degrees:.0}"),
+            None => write!(f, "time {}", self.moment),
+        }
+    }
+}

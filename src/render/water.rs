@@ -1,0 +1,99 @@
+//! Water at a level: a mesh around the eye that refracts and mirrors what has been drawn before it.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use glam::{DVec3, IVec2, UVec2, Vec3Swizzles, Vec4};
+
+use super::canvas::{Canvas, Copier, Style};
+use super::shaders::*;
+use super::view::View;
+use super::{DEPTH_FORMAT, SCENE_FORMAT, Shot, Show};
+use crate::gpu::{Blend, BufferSlice, DepthTest, Draw, Load, Pipeline, RasterDesc, Sampler, SamplerDesc, Variants};
+use crate::graph::{Bindings, DrawList, Graph};
+use crate::math::{Aabb, Rect};
+use crate::world::Heights;
+
+/// The map is searched for water in about this many parts each way.
+const PARTS: f64 = 32.0;
+/// Reflections are found at this fraction of the picture's size, and the waves hide the rest.
+const MIRROR_DIVISOR: u32 = 2;
+
+pub struct Water {
+    /// Around all the surface that is not under the ground, with no height.
+    pools: Vec<Aabb>,
+    indices: BufferSlice,
+    mirror: Arc<Pipeline>,
+    surfaces: Variants<Style>,
+    nearest: Arc<Sampler>,
+    linear: Arc<Sampler>,
+}
+
+impl Water {
+    pub fn new(graph: &mut Graph, heights: &Heights, level_m: f64) -> Result<Self> {
+        let side = WATER_CELLS + 1;
+        let corners = Rect::of_size(UVec2::splat(WATER_CELLS)).cells().map(|cell| cell.y as u32 * side + cell.x as u32);
+        let indices = Vec::from_iter(corners.flat_map(|first| [0, side, 1, 1, side, side + 1].map(|step| first + step)));
+        let desc = RasterDesc {
+            shaders: &[&COMMON_FULL_SCREEN_VERT, &WATER_MIRROR_FRAG],
+            colour: Some((SCENE_FORMAT, Blend::Replace)),
+            ..RasterDesc::default()
+        };
+        Ok(Self {
+            pools: pools(heights, level_m),
+            indices: graph.constant_buffer("water indices", &indices)?,
+            mirror: Pipeline::raster(graph.device(), "water mirror", &desc)?,
+            surfaces: Variants::default(),
+            nearest: Sampler::new(graph.device(), "water depth", SamplerDesc::NEAREST)?,
+            linear: Sampler::new(graph.device(), "water", SamplerDesc::LINEAR)?,
+        })
+    }
+
+    /// Around the water that `view` may see.
+    pub fn in_view(&self, view: &View, shot: &Shot) -> Vec<Aabb> {
+        let swell = DVec3::Y * f64::from(shot.weather.waves_m);
+        let swollen = self.pools.iter().map(|pool| Aabb { min: pool.min - swell, max: pool.max + swell });
+        swollen.filter(|pool| shot.show != Show::Map && view.sees(pool)).collect()
+    }
+
+    /// With nothing `in_view`, it declares no pass.
+    pub fn draw(&mut self, graph: &mut Graph, copier: &mut Copier, scene: &Canvas, in_view: &[Aabb], shot: &Shot, bindings: &Bindings) -> Result<()> {
+        let Some(area) = in_view.iter().copied().reduce(Aabb::hull) else { return Ok(()) };
+        let area = Vec4::from(((area.min - shot.camera.eye).xz().as_vec2(), (area.max - shot.camera.eye).xz().as_vec2()));
+        let behind = copier.copy(graph, scene, "behind water", Some("depth behind water"))?;
+        let bindings = bindings
+            .clone()
+            .buffer(SLOT_PARAMETERS, graph.stage(&[area])?)
+            .sampled(SLOT_SOURCE, &behind.colour, &self.linear)
+            .sampled(SLOT_DEPTH, behind.depth(), &self.nearest);
+
+        let mirror = Canvas::new(graph, "water mirror", None, (scene.colour.desc.size / MIRROR_DIVISOR).max(UVec2::ONE), false)?;
+        mirror.begin(graph, "water mirror", Load::Discard, vec![DrawList::full_screen(&self.mirror, bindings.clone())]);
+
+        let bindings = bindings.sampled(SLOT_INPUTS, &mirror.colour, &self.linear);
+        let list = |style: Style| {
+            let mut desc = RasterDesc { shaders: &[&WATER_SURFACE_VERT, &WATER_SURFACE_FRAG], constants: &[style.show as u32], ..style.target() };
+            if style.show == Show::Lit {
+                (desc.colour, desc.depth) = (Some((SCENE_FORMAT, Blend::Over)), Some((DEPTH_FORMAT, DepthTest::Write)));
+            }
+            let pipeline = self.surfaces.get(style, || Pipeline::raster(graph.device(), "water", &desc))?;
+            let draw = Draw { elements: 0..6 * WATER_CELLS.pow(2), instances: 0..1, vertex_offset: 0 };
+            Ok(DrawList::new(&pipeline, bindings.clone(), Some(&self.indices), vec![draw]))
+        };
+        let lists = Style::of(shot).layers().map(list).collect::<Result<_>>()?;
+        scene.draw(graph, "water", lists);
+        behind.release(graph);
+        mirror.release(graph);
+        Ok(())
+    }
+}
+
+fn pools(heights: &Heights, level_m: f64) -> Vec<Aabb> {
+    let level = (0..).find(|&level| heights.cells(level).max_element() <= PARTS * 64.0).expect("levels halve");
+    let (cells, extent_m) = (heights.cells(level), heights.bounds().max.xz());
+    let side = (cells.max_element() / PARTS).ceil() as i32;
+    let corner = |cell: IVec2| (cell.as_dvec2() * heights.spacing_m(level)).min(extent_m).extend(level_m).xzy();
+    let parts = Rect::new(IVec2::ZERO, cells.ceil().as_ivec2()).coarsened(side).cells();
+    let wet = parts.map(|part| Rect::new(part * side, IVec2::splat(side))).filter(|part| f64::from(heights.relief(level, *part).low_m) < level_m);
+    wet.map(|part| Aabb { min: corner(part.min), max: corner(part.max) }).collect()
+}
