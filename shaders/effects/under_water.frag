@@ -16,6 +16,6 @@ void main() {
     // The water between is lit as it is a few metres along the ray, and most of all towards the light.
     float lit_at_m = max(outdoors.water_y - ray.y * min(distance_m, 6), 0);
     vec3 to_light = -refract(-outdoors.to_light, vec3(0, 1, 0), 1 / WATER_INDEX);
-    vec3 glow = deep_colour(1) * exp(-0.6 * WATER_PER_M * lit_at_m) * (1.4 + 3 * forward_phase(dot(ray, to_light), 0.55));
+    vec3 glow = deep_colour(1) * exp(-0.6 * WATER_PER_M * lit_at_m) * (1 + 3 * forward_phase(dot(ray, to_light), 0.55));
     result = vec4(mix(glow, seen, exp(-WATER_PER_M * (murk * distance_m))), 1);
 }

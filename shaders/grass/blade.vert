@@ -44,9 +44,9 @@ void main() {
     }
     // On the whole a meadow is as bright as the ground that it gives way to, but the tips stand in the light, and a
     // low sun shines through them.
-    vec3 albedo = surface.rgb * exp2(own.y * vec3(0.55, 0.35, 0.1) + up * vec3(0.2, 0.1, 0)), face = normalize(vec3(lean.x, 0.5, lean.y));
+    vec3 albedo = surface.rgb * exp2(own.y * vec3(0.55, 0.35, 0.1) + up * vec3(0.5, 0.3, 0.1)), face = normalize(vec3(lean.x, 0.5, lean.y));
     float backlit = max(dot(position, outdoors.to_light) / distance_m, 0), on_ground = dot(ground, outdoors.to_light);
     float caught = 0.7 * max(on_ground, 0) + smoothstep(-0.1, 0.1, on_ground) * up * (0.3 * abs(dot(face, outdoors.to_light)) + 0.45 * backlit * backlit);
     vec3 lit = albedo * (light.direct * (caught * surface.a) + ambient_on(ground) * around.a) + around.rgb;
-    colour = vec4(through_haze(lit * (0.5 + 0.8 * up), position, distance_m), 1);
+    colour = vec4(through_haze(lit * (0.55 + 0.85 * up), position, distance_m), 1);
 }

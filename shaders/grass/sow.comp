@@ -67,11 +67,11 @@ Tuft grown(Plot plot, int number) {
     vec3 albedo = cover.albedo_and_grass.rgb * cover.tint * exp2(vec3(0.9, 0.6, 0.3) * (drifts.y + 0.25 * own.x));
     Decorated surface = decorated(albedo, tuft.root, ground.normal, vec3(0.1, 0, 0), vec3(0, 0, 0.1), 1);
     float sunlit = sun_visibility(tuft.root + vec3(0, 0.1, 0), ground.normal, distance_m, footprint);
-    tuft.height_m = size * (0.1 + 0.13 * thickness) * exp2(2.2 * drifts.x) * (0.6 + 0.9 * dice.y * dice.y);
+    tuft.height_m = size * (0.12 + 0.2 * thickness) * exp2(2.2 * drifts.x) * (0.6 + 0.9 * dice.y * dice.y);
     tuft.albedo_and_sunlit = halves(surface.albedo, sunlit);
     tuft.glow_and_openness = halves(surface.glow, openness_of(ground) * sky_visibility(tuft.root));
     tuft.tilt = ground.normal.xz;
-    tuft.width_m = max(0.009, 1.25 * footprint);
+    tuft.width_m = max(0.012, 1.7 * footprint);
     return tuft;
 }
 

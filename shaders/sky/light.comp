@@ -42,19 +42,20 @@ void main() {
     vec3 direct = colour_of(source) * arriving(job.land_km, job.rise[source]) * smoothstep(0, 0.02, job.rise[source]);
     float metered = dot(direct * (0.35 + 0.65 * job.rise[source]) + 1.5 * above, LUMINANCE);
     // Eyes never wholly make up for the dark, or night would look like day.
-    float level = pow(metered, 0.16), exposure = 2.7 * level / metered;
+    float level = pow(metered, 0.145), exposure = 2.3 * level / metered, darkness = 1 - smoothstep(0.17, 0.36, level);
 
     result.direct = exposure * direct;
     result.exposure = exposure;
     result.above = exposure * above;
-    result.expected = 0.2 * level;
+    result.expected = 0.17 * level * (1 - 0.6 * darkness);
     result.aside = exposure * aside;
-    result.darkness = 1 - smoothstep(0.13, 0.32, level);
+    result.darkness = darkness;
     result.sunward = exposure * sunward;
     // By the full exposure of a night, a street lamp would burn out its pool.
     result.per_lux = 1 / (SUN_LUX / exposure + 14);
     result.all_around = vec4(exposure * all_around, 0);
-    result.airglow = vec4(exposure * AIRGLOW, 0);
+    // Shown in full beside the land that it lights, a black sky would be grey.
+    result.airglow = vec4(0.3 * exposure * AIRGLOW, 0);
     for (int i = 0; i < 2; i++) {
         result.discs[i] = vec4(arriving(job.eye_km, job.rise[i]), 0);
         result.on_clouds[i] = vec4(exposure * on_clouds[i], 0);

@@ -18,7 +18,7 @@ void main() {
     Star star = stars[gl_VertexIndex / 3];
     vec3 direction = mat3(outdoors.world_from_stars) * star.direction;
     // Flatter than the true scale of magnitudes, which no display could show.
-    float brightness = 3.5 * exp2(-1.05 * star.magnitude) / (1 + 3e4 / light.exposure);
+    float brightness = 5 * exp2(-star.magnitude) / (1 + 3e4 / light.exposure);
     float through_air = exp(-(0.1 + 0.04 * outdoors.dust) / max(direction.y, 1e-3));
     float past_moon = step(outdoors.moon_radius, distance(direction, outdoors.to_moon));
     peak = star.hue.rgb * (brightness * through_air * past_moon * max(1 - 1.6 * clouds_towards(direction, view.footprint_per_m).a, 0));

@@ -108,7 +108,7 @@ Cover cover_at(Ground ground, vec3 position, vec4 painting, vec2 cells, float fo
     }
 
     // Hollows and shaded slopes stay moist. Ridges and sunny slopes dry out.
-    float moisture = 2.2 * ground.hollowness - 2 * ground.variation - 0.7 * ground.normal.z;
+    float moisture = 2.2 * ground.hollowness - 2 * ground.variation - 0.45 * ground.normal.z;
     vec4 site = vec4(length(ground.normal.xz), ground.height_m, moisture, ground.variation);
     for (int i = 0; i < RULE_COUNT; i++) {
         Rule rule = rules.list[i];

@@ -104,7 +104,7 @@ Look look_of(Cover cover, Spot spot, vec3 normal) {
         int material = i == 0 ? pair.x : pair.y;
         float share = i == 0 ? shares.x : shares.y;
         GroundMaterial it = rules.materials[material];
-        Grain grain = grain_of(spot, normal, material, 9 * mask.y + 0.37 * material);
+        Grain grain = grain_of(spot, normal, material, 17 * mask.y + 0.37 * material);
         // High points come through first, and the mask makes larger bays and tongues in the border.
         float height = grain.albedo_and_height.a, masked = mask.x * (1 - spot.footprint_m) * (material == min(pair.x, pair.y) ? 0.5 : -0.5);
         float weight = share * share * exp2((height + masked) / HEIGHT_DOUBLING);

@@ -10,7 +10,7 @@ layout(binding = SLOT_DEPTH) uniform sampler2D depth;
 layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 colour;
 
-const int STEPS = 8, HALVINGS = 6;
+const int STEPS = 9, HALVINGS = 6;
 
 float depth_at(vec2 at) {
     return textureLod(depth, at, 0).r;
@@ -28,10 +28,10 @@ void main() {
     if (beyond.w > 0.1) {
         // Place and depth both change linearly across the picture, from here to the ray's vanishing point.
         vec3 start = vec3(uv, surface), way = vec3(0.5 + 0.5 * beyond.xy / beyond.w, 0) - start;
-        vec2 room = mix(uv, 1 - uv, greaterThan(way.xy, vec2(0))) / (abs(way.xy) + 1e-9);
-        float end = min(min(room.x, room.y), 1), before = 0, after = end, found = -1;
+        // Beyond the sides of the picture, their last column stands in.
+        float end = min((way.y > 0 ? 1 - uv.y : uv.y) / (abs(way.y) + 1e-9), 1), before = 0, after = end, found = -1;
         for (int i = 1, halved = 0; halved < HALVINGS && (found >= 0 || i <= STEPS); i++) {
-            float share = found < 0 ? end * i / STEPS : 0.5 * (before + after);
+            float share = found < 0 ? end * (i * i) / (STEPS * STEPS) : 0.5 * (before + after);
             vec3 at = start + share * way;
             float there = depth_at(at.xy);
             halved += int(found >= 0);
@@ -44,7 +44,7 @@ void main() {
             }
         }
         vec2 hit = uv + after * way.xy;
-        if (found > 0) colour = vec4(textureLod(scene, hit, 0).rgb, 1) * smoothstep(0, 0.06, min(hit.y, 0.03 + min(hit.x, 1 - hit.x) * 3));
+        if (found > 0) colour = vec4(textureLod(scene, hit, 0).rgb, 1) * smoothstep(0, 0.06, hit.y);
     }
     if (colour.a < 1) {
         vec4 clouds = clouds_towards(mirrored, 4 * view.footprint_per_m);

@@ -23,15 +23,23 @@ pub struct Daylight {
 
 impl Daylight {
     pub fn new(options: &SceneOptions, heights: &Heights) -> Self {
-        let of_map = heights.place().map(|[latitude_degrees, longitude_degrees]| Place { latitude_degrees, longitude_degrees });
+        let of_map =
+            heights.place().map(|[latitude_degrees, longitude_degrees]| Place { latitude_degrees, longitude_degrees });
         let place = options.place.or(of_map).unwrap_or(ALPS);
         let hours_east = ((place.longitude_degrees + 180.0).rem_euclid(360.0) - 180.0) / 15.0;
         if options.time.is_some_and(|time| !time.has_offset()) && hours_east.abs() > 2.0 {
-            warn(&format!("the time has no offset, so it is UTC; for the time of day there, add about {:+03.0}:00", hours_east));
+            warn(&format!(
+                "the time has no offset, so it is UTC; for the time of day there, add about {:+03.0}:00",
+                hours_east
+            ));
         }
         let first_day = || FIRST_DAY.parse::<Time>().expect("it is a time").moment().later(-3600.0 * hours_east);
         let has_clock = options.time.is_some() || options.day_length.is_some();
-        Self { sun: (!has_clock).then(|| options.sun.unwrap_or_default()), moment: options.time.map_or_else(first_day, Time::moment), place }
+        Self {
+            sun: (!has_clock).then(|| options.sun.unwrap_or_default()),
+            moment: options.time.map_or_else(first_day, Time::moment),
+            place,
+        }
     }
 
     /// By the clock, so many days later.
@@ -58,7 +66,9 @@ impl Daylight {
 impl fmt::Display for Daylight {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.sun {
-            Some(Sun { azimuth_degrees, elevation_degrees }) => write!(f, "sun {azimuth_degrees:.0},{elevation_degrees:.0}"),
+            Some(Sun { azimuth_degrees, elevation_degrees }) => {
+                write!(f, "sun {azimuth_degrees:.0},{elevation_degrees:.0}")
+            }
             None => write!(f, "time {}", self.moment),
         }
     }

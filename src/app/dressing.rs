@@ -13,7 +13,8 @@ use crate::world::ground::Ground;
 use crate::world::{Drape, World};
 
 pub fn dress(world: &mut World, options: &SceneOptions) -> Result<()> {
-    let [colour, normals] = [&options.drape, &options.drape_normals].map(|file| file.as_deref().map(formats::read_drape).transpose());
+    let [colour, normals] =
+        [&options.drape, &options.drape_normals].map(|file| file.as_deref().map(formats::read_drape).transpose());
     world.drape = Drape { colour: colour?, normals: normals? };
     world.water_m = options.water_level.map_or(world.water_m, |level| level.0);
     let own = options.effect.iter().map(|file| Effect::read(file));
@@ -25,7 +26,9 @@ pub fn dress(world: &mut World, options: &SceneOptions) -> Result<()> {
         add_decals(world, &table, &file.with_file_name("")).with_context(|| file.display().to_string())?;
     }
     for row in &options.decal {
-        DecalTable::of_row(row).and_then(|table| add_decals(world, &table, "".as_ref())).with_context(|| format!("decal {row:?}"))?;
+        DecalTable::of_row(row)
+            .and_then(|table| add_decals(world, &table, "".as_ref()))
+            .with_context(|| format!("decal {row:?}"))?;
     }
     Ok(())
 }
@@ -42,7 +45,11 @@ fn paint(world: &mut World, options: &SceneOptions) -> Result<()> {
         let numbered = |(file, names): &(PathBuf, Vec<String>)| {
             let number = |name: &String| {
                 let known = || Vec::from_iter(ground.materials.iter().map(|material| &*material.name)).join(", ");
-                let found = || ground.number_of(name).with_context(|| format!("{}: there is no material {name:?}; there are {}", file.display(), known()));
+                let found = || {
+                    ground.number_of(name).with_context(|| {
+                        format!("{}: there is no material {name:?}; there are {}", file.display(), known())
+                    })
+                };
                 (!name.is_empty()).then(found).transpose()
             };
             Ok((file.clone(), names.iter().map(number).collect::<Result<_>>()?))

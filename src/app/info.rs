@@ -4,10 +4,10 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::cli::InfoArgs;
-use super::scene_options::SceneOptions;
 use super::inputs::Inputs;
 use super::model_names::Named;
 use super::planting::read_recipe;
+use super::scene_options::SceneOptions;
 use super::{print, warn};
 use crate::formats::models::Library;
 use crate::formats::{Heightmap, Summary, Units};

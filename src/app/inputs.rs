@@ -96,8 +96,19 @@ impl Inputs {
     pub fn sources(&self, world: &World, models: &[PathBuf]) -> Vec<PathBuf> {
         let mut options = self.options.clone();
         let named = options.files_mut().map(|file| &*file).chain(&self.files);
-        let shaders = world.effects.iter().flat_map(|effect| &effect.passes).filter(|pass| pass.text.is_some()).map(|pass| &pass.shader);
+        let shaders = world
+            .effects
+            .iter()
+            .flat_map(|effect| &effect.passes)
+            .filter(|pass| pass.text.is_some())
+            .map(|pass| &pass.shader);
         let pictures = world.own_ground.iter().flat_map(|ground| &ground.files).chain(&world.decals.files);
-        named.chain(world.heights.files()).chain(models).chain(shaders).chain(pictures).flat_map(fs::canonicalize).collect()
+        named
+            .chain(world.heights.files())
+            .chain(models)
+            .chain(shaders)
+            .chain(pictures)
+            .flat_map(fs::canonicalize)
+            .collect()
     }
 }

@@ -126,7 +126,9 @@ impl Planting {
         self.clearing = Some(site);
         world.lay_lanes(site);
         let added = self.add_rows(&table, &Shelf::default(), &world.heights);
-        added.and_then(|()| dressing::add_decals(world, &decals, "".as_ref())).context("the map is too small for a hamlet")
+        added
+            .and_then(|()| dressing::add_decals(world, &decals, "".as_ref()))
+            .context("the map is too small for a hamlet")
     }
 
     pub fn scatter(&mut self, World { heights, water_m, .. }: &World, seed: u64) -> Result<()> {

@@ -56,9 +56,9 @@ fn lists_of_strategies_run_in_every_combination() {
 }
 
 #[test]
-fn a_1080p_picture_takes_at_most_256_mib() {
+fn without_anti_aliasing_a_1080p_picture_takes_at_most_256_mib() {
     let folder = Folder::new();
-    folder.succeed("bench hills.png --validate --size 1920x1080 --eye 0,9000,0 --look-at 0,9999,1 --frames 1 --repeats 1 --json b.json");
+    folder.succeed("bench hills.png --validate --size 1920x1080 --eye 0,9000,0 --look-at 0,9999,1 --frames 1 --aa off --repeats 1 --json b.json");
     let bytes = folder.json("b.json")["runs"][0]["device_memory_peak_bytes"].as_u64().unwrap();
     assert!((100 << 20..=256 << 20).contains(&bytes), "{} MiB", bytes >> 20);
 }

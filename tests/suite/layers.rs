@@ -8,11 +8,12 @@ const MAY_IMPORT: &[(&str, &[&str])] = &[
     ("formats", &["math"]),
     ("tree", &["math", "formats"]),
     ("world", &["math", "formats", "tree"]),
+    ("glsl", &[]),
     ("gpu", &["math"]),
     ("graph", &["math", "gpu"]),
-    ("render", &["math", "tree", "world", "gpu", "graph"]),
+    ("render", &["math", "tree", "world", "glsl", "gpu", "graph"]),
     ("bench", &["math", "formats", "world", "gpu", "graph", "render"]),
-    ("app", &["math", "formats", "tree", "world", "gpu", "graph", "render", "bench"]),
+    ("app", &["math", "formats", "tree", "world", "glsl", "gpu", "graph", "render", "bench"]),
 ];
 
 fn check(path: &Path, folder: &str, allowed: &[&str]) {

@@ -28,7 +28,8 @@ fn assert_alike(picture: &Picture, expected: &Picture, strategy: Strategy) {
 /// Close enough to a tree to see it in every form before the flight is over.
 fn beside_a_tree(world: &World) -> Shot {
     let tree = world.forest.objects()[world.forest.objects().len() / 3].position.as_dvec3();
-    shot(above(world, tree.x - 6.0, tree.z - 3.0, 6.0), tree + DVec3::new(9.0, 7.0, 0.0), Sun::default(), Show::Lit)
+    let (eye, target) = (above(world, tree.x - 6.0, tree.z - 3.0, 6.0), tree + DVec3::new(9.0, 7.0, 0.0));
+    shot(eye, target, Sun::default(), Show::Lit)
 }
 
 fn still_and_report(world: &Arc<World>, strategy: Strategy, shot: &Shot) -> (Picture, FrameReport) {
@@ -83,6 +84,26 @@ fn all_nine_combinations_draw_the_same_at_rest_and_while_streaming() {
             .iter()
             .zip(&expected)
             .for_each(|(picture, expected)| assert_alike(picture, expected, strategy));
+    }
+}
+
+#[test]
+fn water_grass_paint_and_several_samples_are_the_same_under_every_strategy() {
+    let hills = worlds::wooded_hills(1500, 3000);
+    let eye = above(&hills, 700.0, 900.0, 0.7);
+    let mut world =
+        World { forest: hills.forest.clone(), props: hills.props.clone(), ..World::bare(hills.heights.clone()) };
+    world.water_m = Some(eye.y - 2.0);
+    world.paint.stroke(-1, &[glam::DVec2::new(352.0, 450.0)], glam::DVec2::ONE, Some(3), 1.0);
+    let (world, shot) =
+        (Arc::new(world), Shot::new(shot(eye, eye + DVec3::X, Sun::default(), Show::Lit).camera, Sun::default()));
+    let (expected, passes) = Studio::new(&world).measured(&shot);
+    assert!(["water", "grass", "trees", "resolve"].iter().all(|name| passes.contains(name)), "{passes:?}");
+    for (strategy, record) in memory_strategies().zip(RECORDS.into_iter().rev()) {
+        let strategy = Strategy { record, threads: 2, ..strategy };
+        if is_possible(strategy) {
+            assert_alike(&still_and_report(&world, strategy, &shot).0, &expected, strategy);
+        }
     }
 }
 

@@ -51,6 +51,13 @@ impl Studio {
         self.picture(shot, SIZE, |_| Ok(())).unwrap().0
     }
 
+    /// With the names of its passes.
+    pub fn measured(&mut self, shot: &Shot) -> (Picture, Vec<&'static str>) {
+        self.measure(true);
+        let (picture, report) = self.picture(shot, SIZE, |_| Ok(())).unwrap();
+        (picture, report.unwrap().passes.iter().map(|pass| pass.name).collect())
+    }
+
     /// The next frame of a running view, with what has streamed in and the shadows of the frames before.
     pub fn frame(&mut self, shot: &Shot) -> Picture {
         let pending = self.draw_off_screen(shot, SIZE, true, |_| Ok(())).unwrap().unwrap();

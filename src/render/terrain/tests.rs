@@ -26,7 +26,7 @@ fn every_tile_on_the_gpu_holds_the_heights_that_rust_computes() -> Result<()> {
     let mut graph = frames.begin()?;
     let selection = loop {
         let selection = terrain.select_visible(&heights, &View::of_camera(&camera, size, Quality::Standard));
-        if !terrain.stream(&mut graph, &heights, true)? {
+        if !terrain.stream(&mut graph, &World::bare(heights.clone()), true)? {
             break selection;
         }
     };
