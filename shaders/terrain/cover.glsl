@@ -114,6 +114,7 @@ Cover cover_at(Ground ground, vec3 position, vec4 painting, vec2 cells, float fo
         Rule rule = rules.list[i];
         vec4 within = min(site * rule.rise + rule.rise_offset, site * rule.fall + rule.fall_offset);
         float reach = min(min(within.x, within.y), min(within.z, within.w)) + dot(rule.drift, vec2(ground.hollowness, ground.variation));
+        if (reach <= -1 || open == 0) continue;
         float share = open * smoothstep(-1, 1, reach);
         add(cover, rule.material, rule.albedo_and_grass, share);
         open -= share;

@@ -34,12 +34,12 @@ struct Look {
 // How much is left of a material's pictures.
 float nearness(int material, float footprint_m) {
     GroundMaterial it = rules.materials[material];
-    return it.is_fractal ? 1 : 1 - smoothstep(it.size_m / 40, it.size_m / 14, footprint_m);
+    return it.is_fractal ? 1 : 1 - smoothstep(it.size_m / 50, it.size_m / 20, footprint_m);
 }
 
 // Projects from above, and on steep ground from the east or west and the north or south. Those two lean back by 20
 // degrees, so that no slope is more than 47 degrees from its projection, and nothing stretches by 1.5.
-Grain projected(Spot spot, vec3 normal, int material, float period_m, vec2 offset) {
+Grain projected(Spot spot, vec3 normal, int material, float roughness, float period_m, vec2 offset) {
     const vec2 LEAN = vec2(0.94, 0.342);
     vec3 weights = vec3(abs(normal.xz) * LEAN.x + normal.y * LEAN.y, 1.1 * normal.y);
     weights = max(weights - 0.93 * max(weights.x, max(weights.y, weights.z)), 0);
@@ -56,8 +56,12 @@ Grain projected(Spot spot, vec3 normal, int material, float period_m, vec2 offse
         // One probe each. Four along the footprint would cost a third of the pass, for detail that grass mostly hides.
         float mip = mip_by_area(spot.dx * plane, spot.dy * plane);
         sum.albedo_and_height += weight * textureLod(material_colours, vec3(uv, material), mip);
-        vec4 surface = textureLod(material_surfaces, vec3(uv, material), mip);
-        sum.bump_and_roughness += weight * vec4((2 * surface.a - 1) * u + (2 * surface.g - 1) * v, surface.r);
+        // In smaller mips than these, the normals have all but averaged out.
+        float relief = weight * smoothstep(0, 1, log2(side / 16) - mip);
+        if (relief > 0) {
+            vec4 surface = textureLod(material_surfaces, vec3(uv, material), mip);
+            sum.bump_and_roughness += relief * vec4((2 * surface.a - 1) * u + (2 * surface.g - 1) * v, surface.r - roughness);
+        }
     }
     return sum;
 }
@@ -68,16 +72,16 @@ Grain grain_of(Spot spot, vec3 normal, int material, float shuffle) {
     GroundMaterial it = rules.materials[material];
     float near = nearness(material, spot.footprint_m);
     float copy = it.is_fractal ? clamp(log2(spot.footprint_m * FRACTAL_PX / it.size_m) / log2(FRACTAL_STEP), 0, 4) : shuffle;
-    float second = it.is_fractal ? fract(copy) : smoothstep(0.35, 0.65, fract(copy)), total = 0;
+    float second = it.is_fractal ? fract(copy) : smoothstep(0.4, 0.6, fract(copy)), total = 0;
     Grain sum = Grain(vec4(0), vec4(0));
     if (near == 0) return sum;
     for (int i = int(second == 1); i < 1 + int(second > 0); i++) {
         float number = floor(copy) + i, weight = i == 0 ? 1 - second : second;
         float period_m = it.size_m * (it.is_fractal ? pow(FRACTAL_STEP, number) : 1);
-        Grain one = projected(spot, normal, material, period_m, number * vec2(0.7549, 0.5698));
+        Grain one = projected(spot, normal, material, it.roughness, period_m, number * vec2(0.7549, 0.5698));
         if (!it.is_fractal) weight *= exp2((one.albedo_and_height.a - 0.5) / HEIGHT_DOUBLING);
         sum.albedo_and_height += weight * (one.albedo_and_height - vec4(it.albedo_and_grass.rgb, 0.5));
-        sum.bump_and_roughness += weight * (one.bump_and_roughness - vec4(0, 0, 0, it.roughness));
+        sum.bump_and_roughness += weight * one.bump_and_roughness;
         total += weight;
     }
     // Two sizes are unrelated, so their plain mean would lose contrast.
@@ -96,7 +100,7 @@ Look look_of(Cover cover, Spot spot, vec3 normal) {
     float roughness = dot(shares, vec2(rules.materials[pair.x].roughness, rules.materials[pair.y].roughness));
     if (dot(near, shares) == 0) return Look(cover.albedo_and_grass.rgb * cover.tint, vec3(0), roughness, 1);
 
-    vec2 mask = spot.footprint_m < 1 ? mask_at(spot.position, 37, max(spot.footprint_m, 0.15)) : vec2(0);
+    vec2 mask = spot.footprint_m < 0.5 ? mask_at(spot.position, 37, max(spot.footprint_m, 0.15)) : vec2(0);
     Look sum = Look(vec3(0), vec3(0), 0, 0);
     vec3 mean = vec3(0);
     float total = 0;
@@ -106,7 +110,7 @@ Look look_of(Cover cover, Spot spot, vec3 normal) {
         GroundMaterial it = rules.materials[material];
         Grain grain = grain_of(spot, normal, material, 17 * mask.y + 0.37 * material);
         // High points come through first, and the mask makes larger bays and tongues in the border.
-        float height = grain.albedo_and_height.a, masked = mask.x * (1 - spot.footprint_m) * (material == min(pair.x, pair.y) ? 0.5 : -0.5);
+        float height = grain.albedo_and_height.a, masked = mask.x * max(1 - 2 * spot.footprint_m, 0) * (material == min(pair.x, pair.y) ? 0.5 : -0.5);
         float weight = share * share * exp2((height + masked) / HEIGHT_DOUBLING);
         sum.albedo += weight * max(it.albedo_and_grass.rgb + grain.albedo_and_height.rgb, 0.1 * it.albedo_and_grass.rgb);
         sum.bump += weight * grain.bump_and_roughness.xyz;

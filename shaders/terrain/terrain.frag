@@ -59,7 +59,8 @@ void main() {
         Decorated surface = decorated(look.albedo * (1 - 0.35 * wet), position, ground.normal, spot.dx, spot.dy, 1);
         vec3 lit = shade(surface.albedo, normal, openness_of(ground) * look.openness * sky_visibility(position), sunlit) + surface.glow;
         // Rough ground hides most of its own sheen.
-        lit += highlight(vec3(0.04), roughness, normal, -position / distance_m) * (sunlit * clamp(1.6 * (1 - roughness), 0, 1));
+        float sheen = sunlit * clamp(2.2 * (0.8 - roughness), 0, 1);
+        if (sheen > 0) lit += sheen * highlight(vec3(0.04), roughness, normal, -position / distance_m);
         colour.rgb = through_haze(lit, position, distance_m);
     } else if (SHOW == SHOW_MAP) {
         colour.rgb = vec3((height_at(rise_and_slot.y, cells) - terrain.low_m) / max(terrain.high_m - terrain.low_m, 1e-6));
