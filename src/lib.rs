@@ -4,6 +4,7 @@
 
 pub mod app;
 mod bench;
+pub mod editor;
 pub mod formats;
 mod glsl;
 pub mod gpu;

@@ -1,12 +1,14 @@
 //! A grid of heights in square pages. Pages are shared between clones, so a snapshot costs only its page table.
 
 use std::borrow::Cow;
+use std::ops::Index;
 use std::sync::Arc;
 
 use glam::IVec2;
 use rayon::prelude::*;
 
 use super::paging::{Pager, Slot};
+use super::shared::Table;
 use crate::math::Rect;
 
 pub(super) const PAGE_SIDE: i32 = 128;
@@ -22,10 +24,10 @@ pub(super) enum Page {
 }
 
 #[derive(Clone)]
-pub(super) struct Grid {
+pub(super) struct Grid<Pages = Vec<Page>> {
     pub size: IVec2,
     /// Row by row.
-    pub pages: Vec<Page>,
+    pub pages: Pages,
 }
 
 impl Page {
@@ -39,6 +41,14 @@ impl Page {
         match self {
             Self::Held(samples) => Cow::Borrowed(samples),
             Self::Filed(pager, slot) => Cow::Owned(pager.page(*slot)),
+        }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Held(a), Self::Held(b)) => Arc::ptr_eq(a, b),
+            (Self::Filed(a, here), Self::Filed(b, there)) => Arc::ptr_eq(a, b) && here.offset == there.offset,
+            _ => false,
         }
     }
 }
@@ -56,8 +66,33 @@ impl Grid {
         Rect::new(IVec2::ZERO, size).coarsened(PAGE_SIDE)
     }
 
+    pub fn shared(self) -> Grid<Table<Page>> {
+        Grid { size: self.size, pages: self.pages.into_iter().collect() }
+    }
+}
+
+impl Grid<Table<Page>> {
+    /// From the rows of `area`, which is in the grid. The pages that it touches stay in memory.
+    pub fn write(&mut self, area: Rect, samples: &[f32]) {
+        for page in area.coarsened(PAGE_SIDE).cells() {
+            let (index, part) = (self.index_of(page), page_area(page).intersection(area));
+            let mut own = match std::mem::replace(&mut self.pages[index], Page::Held(Arc::default())) {
+                Page::Held(own) => own,
+                Page::Filed(pager, slot) => pager.page(slot),
+            };
+            let (rows, width) = (Arc::make_mut(&mut own), part.size().x as usize);
+            for first in (part.min.y..part.max.y).map(|y| part.min.with_y(y)) {
+                rows[index_in(page_area(page), first)..][..width]
+                    .copy_from_slice(&samples[index_in(area, first)..][..width]);
+            }
+            self.pages[index] = Page::Held(own);
+        }
+    }
+}
+
+impl<Pages: Index<usize, Output = Page>> Grid<Pages> {
     pub fn index_of(&self, page: IVec2) -> usize {
-        (page.y * Self::pages_for(self.size).max.x + page.x) as usize
+        (page.y * Grid::pages_for(self.size).max.x + page.x) as usize
     }
 
     /// Whether `read` would find all of `area` in memory. What it would not is loaded in the background.
@@ -99,6 +134,16 @@ impl Grid {
             extend_edges(out, area.size(), Rect::new(landing, inside.size()));
         }
     }
+}
+
+/// Where `cell` is among the rows of `area`.
+#[inline]
+pub fn index_in(area: Rect, cell: IVec2) -> usize {
+    (cell.y - area.min.y) as usize * (area.max.x - area.min.x) as usize + (cell.x - area.min.x) as usize
+}
+
+pub(super) fn page_area(page: IVec2) -> Rect {
+    Rect::new(page * PAGE_SIDE, IVec2::splat(PAGE_SIDE))
 }
 
 /// The rows of `page` within `area`, each with its first cell.

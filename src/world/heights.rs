@@ -7,13 +7,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-use super::grid::Grid;
+use super::grid::{Grid, PAGE_SAMPLES, PAGE_SIDE, Page, page_area};
 use super::import::Source;
 use super::pyramid::{Level, Pyramid};
 use super::relief::Relief;
 use super::subdivision;
-use crate::math::{Aabb, Rect};
+use crate::math::{Aabb, Rect, greater, lesser};
 
 /// Subdivision goes on until samples are this close, or for this many steps.
 const FINEST_SPACING_M: f64 = 0.3;
@@ -23,13 +24,39 @@ const DISPLACEMENT_FALLOFF: f32 = 0.5;
 
 #[derive(Clone)]
 pub struct Heights {
-    pyramid: Pyramid,
+    pub(super) pyramid: Pyramid,
     /// What they were read from.
     pub(super) source: Option<Arc<Source>>,
     spacing_m: DVec2,
     finest_level: i32,
-    displacement_m: f32,
+    held_level: i32,
+    pub(super) displacement_m: f32,
     range_m: [f32; 2],
+}
+
+/// Pages of level 0 as they were.
+#[derive(Clone)]
+pub(super) struct Kept {
+    /// Each with the part of it that has changed since.
+    pages: FxHashMap<IVec2, (Rect, Page)>,
+    range_m: [f32; 2],
+}
+
+impl Kept {
+    pub fn areas(&self) -> impl Iterator<Item = Rect> {
+        self.pages.values().map(|(area, _)| *area)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.pages.len() * PAGE_SAMPLES * size_of::<f32>()
+    }
+
+    pub fn absorb(&mut self, later: Self) {
+        for (at, (area, page)) in later.pages {
+            let (changed, _) = self.pages.entry(at).or_insert((area, page));
+            *changed = changed.hull(area);
+        }
+    }
 }
 
 impl Heights {
@@ -46,7 +73,8 @@ impl Heights {
     pub(super) fn of_pyramid(pyramid: Pyramid, range_m: [f32; 2], spacing_m: DVec2, displacement_m: f32) -> Self {
         let subdivisions = (spacing_m.max_element() / FINEST_SPACING_M).log2().ceil() as i32;
         let finest_level = -subdivisions.clamp(i32::from(displacement_m > 0.0), MAX_SUBDIVISIONS);
-        Self { pyramid, source: None, spacing_m, finest_level, displacement_m, range_m }
+        let held_level = pyramid.held_level() as i32;
+        Self { pyramid, source: None, spacing_m, finest_level, held_level, displacement_m, range_m }
     }
 
     pub fn finest_level(&self) -> i32 {
@@ -59,7 +87,7 @@ impl Heights {
 
     /// The finest level of the data that is wholly in memory, as are all above it. It is 0 unless the map is large.
     pub fn held_level(&self) -> i32 {
-        self.pyramid.held_level() as i32
+        self.held_level
     }
 
     /// The number of samples each way at level 0.
@@ -69,12 +97,12 @@ impl Heights {
 
     /// The latitude and longitude of the centre in degrees, if the file tells.
     pub fn place(&self) -> Option<[f64; 2]> {
-        self.source.as_ref()?.map.place()
+        self.source.as_ref()?.place()
     }
 
     /// Those that the heights were read from, each tile of a folder among them.
     pub fn files(&self) -> &[PathBuf] {
-        self.source.as_ref().map_or(&[], |source| &source.map.files)
+        self.source.as_ref().map_or(&[], |source| source.files())
     }
 
     /// Fails once a page could not be read from the disk. Level ground stands in for such a page.
@@ -92,9 +120,60 @@ impl Heights {
         (self.size() - 1).as_dvec2() * power_of_two(-level)
     }
 
-    /// The lowest and highest sample.
+    /// The lowest and highest sample. An edit may widen this, and only its undoing narrows it again.
     pub fn range_m(&self) -> [f32; 2] {
         self.range_m
+    }
+
+    /// The pages of level 0 that are no longer shared with `earlier`, each cut to the map. Against another map, all.
+    pub fn changed_since(&self, earlier: &Self) -> Vec<Rect> {
+        let ([now, then], whole) = ([self, earlier].map(|own| &own.pyramid.levels[0].grid), self.whole());
+        let pages = Grid::pages_for(now.size);
+        if now.size != then.size {
+            return pages.cells().map(|page| page_area(page).intersection(whole)).collect();
+        }
+        let changed = now.pages.unshared(&then.pages).filter(|&index| !now.pages[index].is(&then.pages[index]));
+        let page = |index: usize| IVec2::new(index as i32 % pages.max.x, index as i32 / pages.max.x);
+        changed.map(|index| page_area(page(index)).intersection(whole)).collect()
+    }
+
+    /// The samples of level 0.
+    pub fn whole(&self) -> Rect {
+        Rect::new(IVec2::ZERO, self.size())
+    }
+
+    /// Replaces `area` of level 0, which is on the map, by these rows.
+    pub(super) fn write(&mut self, area: Rect, samples: &[f32]) {
+        // One running value for each lane, which lets the compiler use vectors.
+        let [mut lows, mut highs] = self.range_m.map(|end| [end; 16]);
+        for run in samples.chunks(16) {
+            for ((low, high), &sample) in lows.iter_mut().zip(&mut highs).zip(run) {
+                (*low, *high) = (lesser(*low, sample), greater(*high, sample));
+            }
+        }
+        self.range_m = [lows.into_iter().fold(f32::MAX, lesser), highs.into_iter().fold(f32::MIN, greater)];
+        self.pyramid.levels[0].grid.write(area, samples);
+        self.pyramid.refresh(vec![area]);
+    }
+
+    /// What `restore` needs to undo a write to these areas, no two of which share a page.
+    pub(super) fn keep(&self, areas: impl Iterator<Item = Rect>) -> Kept {
+        let grid = &self.pyramid.levels[0].grid;
+        let parts = areas.flat_map(|area| {
+            let kept = move |page| (page_area(page).intersection(area), grid.pages[grid.index_of(page)].clone());
+            area.coarsened(PAGE_SIDE).cells().map(move |page| (page, kept(page)))
+        });
+        Kept { pages: parts.collect(), range_m: self.range_m }
+    }
+
+    pub(super) fn restore(&mut self, kept: &Kept) {
+        let grid = &mut self.pyramid.levels[0].grid;
+        for (&at, (_, page)) in &kept.pages {
+            let index = grid.index_of(at);
+            grid.pages[index] = page.clone();
+        }
+        self.range_m = kept.range_m;
+        self.pyramid.refresh(kept.areas().collect());
     }
 
     /// Around the samples.

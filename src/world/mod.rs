@@ -5,6 +5,7 @@
 pub mod almanac;
 mod camera;
 pub mod decals;
+pub mod edit;
 mod export;
 pub mod forest;
 mod framing;
@@ -23,16 +24,19 @@ mod pyramid;
 mod relief;
 mod rocks;
 mod scale;
+mod shared;
 mod subdivision;
 mod sun;
 
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DVec2, IVec2};
+use glam::{DVec2, DVec3, IVec2};
 
 pub use camera::{Camera, Lens};
+pub use edit::{Change, Thing};
 pub use forest::Forest;
+pub use grid::index_in;
 pub use heights::Heights;
 pub use horizons::Horizons;
 pub use paging::Storage;
@@ -41,9 +45,11 @@ pub use props::{Prop, Props};
 pub use relief::Relief;
 pub use rocks::rock;
 pub use scale::{MAX_HEIGHT_M, SPACING_RANGE_M, Scale};
+pub use shared::Shared;
 pub use sun::Sun;
 
 pub use crate::formats::effect;
+use almanac::{Moment, Place};
 use decals::Decals;
 use effect::Effect;
 use ground::Ground;
@@ -52,23 +58,39 @@ use paint::Paint;
 /// The built-in lake's level, as a share of the relief.
 const LAKE_SHARE: f32 = 0.015;
 
+/// A clone shares all that is large with the original, until either is written to.
+#[derive(Clone)]
 pub struct World {
     pub heights: Heights,
     pub forest: Forest,
     pub props: Props,
-    pub drape: Drape,
+    pub drape: Shared<Drape>,
     /// The ground's materials and their rules, if they are not the built-in ones.
     pub own_ground: Option<Arc<Ground>>,
     pub paint: Paint,
     /// Water stands at this height all over the map.
     pub water_m: Option<f64>,
-    pub decals: Decals,
+    pub decals: Shared<Decals>,
     /// In the order in which they are applied to its pictures.
     pub effects: Vec<Effect>,
+    pub setting: Setting,
+}
+
+/// How a world is lit and first seen. What is left out has a default.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Setting {
+    pub sun: Option<Sun>,
+    pub moment: Option<Moment>,
+    pub place: Option<Place>,
+    pub haze: Option<f32>,
+    pub clouds: Option<f32>,
+    pub waves_m: Option<f32>,
+    /// The eye and its target.
+    pub view: Option<(DVec3, DVec3)>,
 }
 
 /// Pictures that are stretched over the whole map, north up.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Drape {
     /// sRGB. The ground's own look shows where it is clear.
     pub colour: Option<image::RgbaImage>,
@@ -82,12 +104,13 @@ impl World {
         Self {
             forest: Forest::default(),
             props: Props::default(),
-            drape: Drape::default(),
+            drape: Shared::default(),
             own_ground: None,
             paint: Paint::new(heights.size(), heights.top_level()),
             water_m: None,
-            decals: Decals::default(),
+            decals: Shared::default(),
             effects: vec![Effect::under_water(), Effect::bloom()],
+            setting: Setting::default(),
             heights,
         }
     }
@@ -98,7 +121,7 @@ impl World {
     }
 
     /// The height of the ground under `point`, or of the water if that is higher.
-    pub fn surface_under(&self, point: glam::DVec3) -> f64 {
+    pub fn surface_under(&self, point: DVec3) -> f64 {
         self.heights.ground_under(point).max(self.water_m.unwrap_or(f64::MIN))
     }
 

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use glam::IVec2;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::grid::{Grid, PAGE_SAMPLES, PAGE_SIDE, Page};
 use super::paging::Pager;
 use super::relief::{self, BLOCK_CELLS, Block, Blocks};
 use super::scale::Linear;
+use super::shared::Table;
 use crate::math::Rect;
 
 /// The pyramid ends with a level of at most this many cells a side.
@@ -16,10 +18,13 @@ const TOP_CELLS: i32 = 32;
 /// The samples under one page of the next level, and the border that their blocks need.
 const WINDOW_SIDE: usize = 2 * PAGE_SIDE as usize + 3;
 const WINDOW_BLOCKS: i32 = 2 * PAGE_SIDE / BLOCK_CELLS;
+/// After an edit, squares of this many cells a side are measured again.
+const PATCH_CELLS: i32 = 4 * BLOCK_CELLS;
+const PATCH_WINDOW_SIDE: usize = PATCH_CELLS as usize + 3;
 
 #[derive(Clone)]
 pub(super) struct Level {
-    pub grid: Grid,
+    pub grid: Grid<Table<Page>>,
     pub blocks: Blocks,
 }
 
@@ -55,13 +60,45 @@ impl Pyramid {
                 }
                 advance(size.x as u64 * (size.y - 2 * PAGE_SIDE * y).clamp(0, 2 * PAGE_SIDE) as u64);
             }
-            levels.push(Level { grid: std::mem::replace(&mut grid, coarser), blocks });
+            levels.push(Level { grid: std::mem::replace(&mut grid, coarser).shared(), blocks });
         }
         Self { levels, pager }
     }
 
+    /// It holds only before any edit, which brings single pages into memory.
     pub fn held_level(&self) -> usize {
         self.levels.iter().take_while(|level| matches!(level.grid.pages[0], Page::Filed(..))).count()
+    }
+
+    /// Brings the blocks and the coarser levels into step with these areas of level 0.
+    pub fn refresh(&mut self, mut areas: Vec<Rect>) {
+        let (mut window, mut fine) = ([[0.0; PATCH_WINDOW_SIDE]; PATCH_WINDOW_SIDE], Vec::new());
+        for level in 0..self.levels.len() {
+            let (below, rest) = self.levels.split_at_mut(level);
+            let (Level { grid, blocks }, finer) = (&mut rest[0], below.last());
+            let whole = Rect::new(IVec2::ZERO, grid.size);
+            if let Some(finer) = finer {
+                for area in &mut areas {
+                    // The last sample and the last block may lie past the finer level, whose edge then goes on.
+                    let is_at_end = (area.max + BLOCK_CELLS + 1).cmpge(finer.grid.size);
+                    *area = Rect { min: area.min >> 1, max: IVec2::select(is_at_end, grid.size, (area.max >> 1) + 1) };
+                    fine.resize(4 * area.size().element_product() as usize, 0.0);
+                    finer.grid.read(Rect { min: 2 * area.min, max: 2 * area.max }, &mut fine);
+                    let mut kept = Vec::with_capacity(fine.len() / 4);
+                    for row in fine.chunks_exact(2 * area.size().x as usize).step_by(2) {
+                        kept.extend(row.as_chunks().0.iter().map(|&[even, _]| even));
+                    }
+                    grid.write(*area, &kept);
+                }
+            }
+            let reach = |area: &Rect| Rect { min: area.min - 2, max: area.max + 1 }.intersection(whole);
+            for patch in FxHashSet::from_iter(areas.iter().flat_map(|area| reach(area).coarsened(PATCH_CELLS).cells())) {
+                let (corner, side) = (patch * PATCH_CELLS, IVec2::splat(PATCH_CELLS));
+                grid.read(Rect::new(corner - 1, side + 3), window.as_flattened_mut());
+                let measured = relief::measure(&window, corner / BLOCK_CELLS, finer.map(|finer| &finer.blocks));
+                blocks.revise(Rect::new(corner / BLOCK_CELLS, side / BLOCK_CELLS), &measured);
+            }
+        }
     }
 
     /// Brings the levels of at most so many samples into memory for good, and always those that frame a view.
@@ -69,7 +106,8 @@ impl Pyramid {
         let is_small =
             |size: IVec2| size.as_u64vec2().element_product() <= max_samples || size.max_element() <= 8 * TOP_CELLS;
         for Level { grid, .. } in self.levels.iter_mut().filter(|level| is_small(level.grid.size)) {
-            grid.pages.par_iter_mut().for_each(|page| *page = Page::Held(page.samples().into_owned()));
+            let pages = grid.pages.runs_mut().into_par_iter().flatten();
+            pages.for_each(|page| *page = Page::Held(page.samples().into_owned()));
         }
     }
 
@@ -80,7 +118,7 @@ impl Pyramid {
         }
         for Level { grid, blocks } in &mut self.levels {
             blocks.rescale(metres);
-            grid.pages.par_iter_mut().for_each(|page| {
+            grid.pages.runs_mut().into_par_iter().flatten().for_each(|page| {
                 if let Page::Held(samples) = page {
                     Arc::make_mut(samples).iter_mut().for_each(|sample| *sample = metres.of(*sample));
                 }

@@ -1,11 +1,14 @@
 //! Height bounds and measured errors for blocks of each level, so that the quadtree never has to look at samples.
 
+use std::sync::Arc;
+
 use bytemuck::{Pod, Zeroable};
 use glam::IVec2;
 use multiversion::multiversion;
 use rayon::prelude::*;
 
 use super::scale::Linear;
+use super::shared::{Shared, Table};
 use crate::math::{Rect, greater, lesser};
 
 /// Cells of its own level along a block's side.
@@ -53,21 +56,34 @@ pub(super) struct Block {
 #[derive(Clone)]
 pub(super) struct Blocks {
     size: IVec2,
-    /// Row by row.
-    pub blocks: Vec<Block>,
+    /// Row by row, as they were built.
+    pub blocks: Shared<Vec<Block>>,
+    /// The rows that have been measured again since, so that an edit need not copy the others.
+    revised: Table<Option<Arc<[Block]>>>,
 }
 
 impl Blocks {
     /// For a level of `samples`, and still to be measured.
     pub fn new(samples: IVec2) -> Self {
         let size = Rect::new(IVec2::ZERO, samples).coarsened(BLOCK_CELLS).max;
-        Self { size, blocks: bytemuck::zeroed_vec(size.element_product() as usize) }
+        let blocks = bytemuck::zeroed_vec(size.element_product() as usize).into();
+        Self { size, blocks, revised: (0..size.y).map(|_| None).collect() }
     }
 
     /// Stores those of `blocks`, the rows of `area`, that belong to the level.
     pub fn set(&mut self, area: Rect, blocks: &[Block]) {
+        let all = &mut *self.blocks;
         for (at, &block) in area.cells().zip(blocks).filter(|(at, _)| at.cmplt(self.size).all()) {
-            self.blocks[(at.y * self.size.x + at.x) as usize] = block;
+            all[(at.y * self.size.x + at.x) as usize] = block;
+        }
+    }
+
+    /// Like `set`, for a level that clones may share.
+    pub fn revise(&mut self, area: Rect, blocks: &[Block]) {
+        let (width, columns) = (self.size.x as usize, area.min.x as usize..area.max.x.min(self.size.x) as usize);
+        for (y, new) in (area.min.y as usize..self.size.y as usize).zip(blocks.chunks(area.size().x as usize)) {
+            let row = self.revised[y].get_or_insert_with(|| self.blocks[y * width..][..width].into());
+            Arc::make_mut(row)[columns.clone()].copy_from_slice(&new[..columns.len()]);
         }
     }
 
@@ -86,7 +102,11 @@ impl Blocks {
 
     /// Outside the grid, its edge goes on.
     fn within(&self, blocks: Rect) -> impl Iterator<Item = Block> {
-        blocks.clamped_to(self.size).cells().map(|at| self.blocks[(at.y * self.size.x + at.x) as usize])
+        let (Rect { min, max }, width) = (blocks.clamped_to(self.size), self.size.x as usize);
+        (min.y as usize..max.y as usize).flat_map(move |y| {
+            let row = self.revised[y].as_deref().unwrap_or_else(|| &self.blocks[y * width..]);
+            row.get(min.x as usize..max.x as usize).unwrap_or_default().iter().copied()
+        })
     }
 }
 

@@ -8,11 +8,12 @@ const MAY_IMPORT: &[(&str, &[&str])] = &[
     ("formats", &["math"]),
     ("tree", &["math", "formats"]),
     ("world", &["math", "formats", "tree"]),
+    ("editor", &["math", "formats", "tree", "world"]),
     ("gpu", &["math"]),
     ("graph", &["math", "gpu"]),
     ("render", &["math", "tree", "world", "gpu", "graph"]),
     ("bench", &["math", "formats", "world", "gpu", "graph", "render"]),
-    ("app", &["math", "formats", "tree", "world", "gpu", "graph", "render", "bench"]),
+    ("app", &["math", "formats", "tree", "world", "editor", "gpu", "graph", "render", "bench"]),
 ];
 
 fn check(path: &Path, folder: &str, allowed: &[&str]) {

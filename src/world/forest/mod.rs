@@ -4,12 +4,13 @@ mod scatter;
 
 use std::sync::Arc;
 
+use anyhow::Result;
 use glam::{Vec3, Vec3Swizzles};
 
 pub use scatter::scatter;
 
 use super::population::{Extent, Kind, Population};
-use crate::tree::Tree;
+use crate::tree::{Recipe, Tree};
 
 /// Each kind takes about 7 MiB of device memory.
 pub const MAX_KINDS: usize = 64;
@@ -19,6 +20,9 @@ pub type Forest = Population<TreeKind>;
 /// A grown tree, with the upright cylinder around what is above the ground.
 #[derive(Clone)]
 pub struct TreeKind {
+    pub name: String,
+    /// What it grew from.
+    pub recipe: Option<Arc<Recipe>>,
     pub tree: Arc<Tree>,
     pub height_m: f32,
     pub radius_m: f32,
@@ -29,7 +33,17 @@ impl TreeKind {
         let points =
             || tree.levels.iter().flat_map(|level| [&level.bark, &level.leaves]).flat_map(|mesh| &mesh.vertices);
         let most = |of: fn(Vec3) -> f32| points().map(|vertex| of(vertex.position)).fold(1e-3, f32::max);
-        Self { height_m: most(|point| point.y), radius_m: most(|point| point.xz().length()), tree: Arc::new(tree) }
+        let (height_m, radius_m) = (most(|point| point.y), most(|point| point.xz().length()));
+        Self { name: String::new(), recipe: None, tree: Arc::new(tree), height_m, radius_m }
+    }
+
+    pub fn of(recipe: impl Into<Arc<Recipe>>) -> Result<Self> {
+        let recipe = recipe.into();
+        Ok(Self { recipe: Some(recipe.clone()), ..Self::new(recipe.grow()?) })
+    }
+
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
     }
 }
 

@@ -26,7 +26,7 @@ impl<T: Texel> Layer<T> {
     /// Finer pages keep their detail, as `change` is also called with their values. Levels go from -8 to the top.
     pub fn edit(&mut self, level: i32, area: Rect, change: impl Fn(IVec2, T) -> T + Sync) {
         let area = area.intersection(Rect::new(IVec2::ZERO, self.size(level)));
-        if !area.is_empty() && self.pages(level).is_some() {
+        if !area.is_empty() && self.level(level).is_some() {
             self.edit_pages(level, area, &Vec::from_iter(area.coarsened(PAGE_SIDE).cells()), change);
         }
     }
@@ -62,7 +62,7 @@ impl<T: Texel> Layer<T> {
         let mut keys = Vec::from_iter(around);
         for finer in (FINEST_LEVEL..level).rev() {
             let children = keys.iter().flat_map(|&key| QUAD.map(|step| 2 * key + step));
-            keys = children.filter(|&key| self.page(finer, key).is_some()).collect();
+            keys = children.filter(|&key| self.page_at(finer, key).is_some()).collect();
             if keys.is_empty() {
                 return;
             }
@@ -94,7 +94,7 @@ impl<T: Texel> Layer<T> {
             }
             // Left to be upsampled, a page right beside a change would show a blurred ghost of it.
             for key in beside {
-                if self.page(level, key).is_none() {
+                if self.page_at(level, key).is_none() {
                     self.store(level, key, page_of(&self.samples(level, page_area(key))));
                     stale.entry(key >> 1).or_insert(NOTHING);
                 }
@@ -124,7 +124,7 @@ impl<T: Texel> Layer<T> {
             })
         });
         let unchanged = || Rewrite { key, page: page_of(&self.samples(level, page_area(key))), changed: NOTHING };
-        rewrite.or_else(|| self.page(level, key).is_none().then(unchanged))
+        rewrite.or_else(|| self.page_at(level, key).is_none().then(unchanged))
     }
 }
 

@@ -3,20 +3,28 @@
 
 use std::sync::Arc;
 
+use anyhow::{Result, ensure};
 use glam::{I64Vec2, IVec2};
 use rustc_hash::FxHashMap;
 
 use super::Texel;
 use crate::math::Rect;
 
-pub(super) const PAGE_SIDE: i32 = 64;
+pub const PAGE_SIDE: i32 = 64;
 pub(super) const SIDE: usize = PAGE_SIDE as usize;
 /// That of the heights' deepest subdivision.
 pub(super) const FINEST_LEVEL: i32 = -8;
 
 /// Row by row, or one sample if all are alike.
-pub(super) type Page<T> = Arc<[T]>;
+pub type Page<T> = Arc<[T]>;
 pub(super) type Pages<T> = FxHashMap<IVec2, Page<T>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PageKey {
+    pub level: i32,
+    /// In pages.
+    pub at: IVec2,
+}
 
 #[derive(Clone)]
 pub struct Layer<T> {
@@ -50,7 +58,7 @@ impl<T: Texel> Layer<T> {
 
     /// Whether `read` would use a page of this very level.
     pub fn has(&self, level: i32, area: Rect) -> bool {
-        let Some(pages) = self.pages(level).filter(|pages| !pages.is_empty() && !area.is_empty()) else { return false };
+        let Some(pages) = self.level(level).filter(|pages| !pages.is_empty() && !area.is_empty()) else { return false };
         let keys = area.clamped_to(self.size(level)).coarsened(PAGE_SIDE);
         if keys.size().as_i64vec2().element_product() <= pages.len() as i64 {
             keys.cells().any(|key| pages.contains_key(&key))
@@ -79,18 +87,58 @@ impl<T: Texel> Layer<T> {
         }
     }
 
+    /// In no order.
+    pub fn pages(&self) -> impl Iterator<Item = (PageKey, &Page<T>)> {
+        let levels = (FINEST_LEVEL..).zip(&self.levels);
+        levels.flat_map(|(level, pages)| pages.iter().map(move |(&at, page)| (PageKey { level, at }, page)))
+    }
+
+    pub fn page(&self, key: PageKey) -> Option<&Page<T>> {
+        self.page_at(key.level, key.at)
+    }
+
+    /// Leaves the other levels as they are, so the caller must keep them in step.
+    pub fn set_page(&mut self, key: PageKey, page: Option<Page<T>>) -> Result<()> {
+        self.check_page(key, page.as_ref())?;
+        match page {
+            Some(page) => self.store(key.level, key.at, page),
+            None => drop(Arc::make_mut(&mut self.levels[(key.level - FINEST_LEVEL) as usize]).remove(&key.at)),
+        }
+        Ok(())
+    }
+
+    /// The pages that were added, removed or replaced.
+    pub fn changed_since(&self, earlier: &Self) -> Vec<PageKey> {
+        let mut changed = Vec::new();
+        let levels = (FINEST_LEVEL..).zip(self.levels.iter().zip(&earlier.levels));
+        for (level, (now, then)) in levels.filter(|(_, (now, then))| !Arc::ptr_eq(now, then)) {
+            let new = now.iter().filter(|(at, page)| then.get(at).is_none_or(|old| !Arc::ptr_eq(old, page)));
+            let gone = then.iter().filter(|(at, _)| !now.contains_key(at));
+            changed.extend(new.chain(gone).map(|(&at, _)| PageKey { level, at }));
+        }
+        changed
+    }
+
+    fn check_page(&self, PageKey { level, at }: PageKey, page: Option<&Page<T>>) -> Result<()> {
+        // Coarser levels take in a page beyond an edge that falls between their samples.
+        let keys = || Rect::new(IVec2::ZERO, self.size(level) + 1).coarsened(PAGE_SIDE);
+        ensure!(self.level(level).is_some() && contains(keys(), at), "a page of paint lies off the map");
+        ensure!(page.is_none_or(|page| [1, SIDE * SIDE].contains(&page.len())), "a page of paint has the wrong size");
+        Ok(())
+    }
+
     pub(super) fn samples(&self, level: i32, area: Rect) -> Vec<T> {
         let mut out = vec![T::zeroed(); count(area)];
         self.read(level, area, &mut out);
         out
     }
 
-    pub(super) fn pages(&self, level: i32) -> Option<&Pages<T>> {
+    pub(super) fn level(&self, level: i32) -> Option<&Pages<T>> {
         self.levels.get(usize::try_from(level.saturating_sub(FINEST_LEVEL)).ok()?).map(Arc::as_ref)
     }
 
-    pub(super) fn page(&self, level: i32, key: IVec2) -> Option<&Page<T>> {
-        self.pages(level)?.get(&key)
+    pub(super) fn page_at(&self, level: i32, key: IVec2) -> Option<&Page<T>> {
+        self.level(level)?.get(&key)
     }
 
     pub(super) fn store(&mut self, level: i32, key: IVec2, page: Page<T>) {
@@ -105,7 +153,7 @@ impl<T: Texel> Layer<T> {
         for key in area.coarsened(PAGE_SIDE).cells() {
             let part = page_area(key).intersection(area);
             let rows = part.min.y..part.max.y;
-            match self.page(level, key).map(Arc::as_ref) {
+            match self.page_at(level, key).map(Arc::as_ref) {
                 None => missing.push(part),
                 Some(&[only]) => rows.for_each(|y| out[span(area, part, y)].fill(only)),
                 Some(page) => {

@@ -10,11 +10,11 @@ mod texel;
 use glam::{DVec2, IVec2};
 use rustc_hash::FxHashMap;
 
-pub use layer::Layer;
+pub use layer::{Layer, PAGE_SIDE, Page, PageKey};
 pub use texel::{Cover, Texel, Tint};
 
 use crate::math::Rect;
-use layer::{FINEST_LEVEL, PAGE_SIDE};
+use layer::FINEST_LEVEL;
 
 #[derive(Clone)]
 pub struct Paint {

@@ -64,7 +64,7 @@ proptest! {
                 prop_assert_eq!(now, if layer::contains(area, cell) { old.painted(Some(material), 0.7) } else { old });
             }
             for level in -2..3 {
-                prop_assert!(layer.pages(level).unwrap().keys().all(|&key| layer.page(level + 1, key >> 1).is_some()));
+                prop_assert!(layer.level(level).unwrap().keys().all(|&key| layer.page_at(level + 1, key >> 1).is_some()));
             }
         }
     }
@@ -115,7 +115,7 @@ fn a_road_adds_pages_only_along_it_and_can_be_painted_over() {
         Some(2),
         1.0,
     );
-    assert!(paint.cover.pages(-3).unwrap().len() < 100, "the box around it has 700");
+    assert!(paint.cover.level(-3).unwrap().len() < 100, "the box around it has 700");
     assert!(paint.cover.has(-3, Rect::new(IVec2::splat(800), IVec2::splat(99))) && !paint.cover.has(-4, map));
     assert!((80..1600).all(|x| at(&paint.cover, -3, IVec2::new(x, x + 80)) == Cover::of(Some(2))));
     assert!((80..1600).all(|x| at(&paint.cover, -3, IVec2::new(x, x + 60)) == Cover::default()));

@@ -21,6 +21,7 @@ pub type Props = Population<Prop>;
 
 #[derive(Clone)]
 pub struct Prop {
+    pub name: String,
     pub model: Arc<Model>,
     /// From the model itself to the coarsest.
     pub levels: Arc<[Level]>,
@@ -48,7 +49,11 @@ impl Prop {
         let (low_m, high_m, size_m) =
             (bounds.min.y as f32, bounds.max.y as f32, (bounds.size().max_element() as f32).max(1e-6));
         let extent = Extent { reach_m, low_m, high_m, size_m, nearer_m: reach_m.hypot((high_m - low_m) / 2.0) };
-        Self { levels: levels::of(&model, size_m).into(), model, extent }
+        Self { name: String::new(), levels: levels::of(&model, size_m).into(), model, extent }
+    }
+
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
     }
 
     /// From an object that stands at the origin of the model's file to one that stands at this prop's.
