@@ -1,13 +1,14 @@
-//! The attraction points that give a crown its shape, for a tree of height 1.
+//! The attraction points that give a crown its shape.
 
 use glam::Vec3;
 
 use super::dice::{Dice, GOLDEN_ANGLE, bearing};
 use super::recipe::{Crown, Recipe};
 
+/// For a tree of height 1.
 pub fn attraction_points(recipe: &Recipe) -> Vec<Vec3> {
     if let Some(painted) = &recipe.painted_points {
-        let top = painted.iter().map(|[_, y, _]| *y).fold(0.0, f32::max);
+        let top = recipe.unit();
         return painted.iter().map(|point| Vec3::from(*point) / top).collect();
     }
     let crown = &recipe.crown;

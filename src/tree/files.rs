@@ -1,16 +1,27 @@
-//! Exports a tree and its levels for other engines.
+//! Saves a recipe, or exports its tree and levels for other engines.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use glam::{UVec2, Vec2, Vec3};
 use image::{RgbaImage, imageops};
 
 use super::portrait::{Frame, portrait};
-use super::{Mesh, Textures, Tree, Vertex};
+use super::{Mesh, Recipe, Textures, Tree, Vertex};
 use crate::formats::{self, Part};
 
 const CARD_PX: u32 = 256;
+
+/// The recipe itself for a `.tree` file, and else what [`export`] writes. Even the first needs the tree that `recipe`
+/// has grown, as a file that would not grow is of no use.
+pub fn write(recipe: &Recipe, grown: &Tree, file: &Path, with_levels: bool) -> Result<Vec<PathBuf>> {
+    if !file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("tree")) {
+        return export(grown, file, with_levels);
+    }
+    ensure!(!with_levels, "{}: a .tree file has no levels; write a .glb or .obj, or leave out --lods", file.display());
+    formats::write_file(file, recipe.to_toml().as_bytes())?;
+    Ok(vec![file.to_owned()])
+}
 
 /// Writes GLB or OBJ, by the extension, and returns the files. With levels, `oak.glb` also gives `oak.lod1.glb`,
 /// `oak.lod2.glb`, and crossed cards in `oak.lod3.glb`.

@@ -7,8 +7,9 @@ use anyhow::{Result, ensure};
 use glam::{IVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::dice::{Dice, bearing};
+use super::dice::Dice;
 use super::recipe::{Branches, Recipe};
+use super::trunk;
 
 /// Within this many steps a node takes points from other branches.
 const REACH_STEPS: f32 = 3.0;
@@ -24,6 +25,15 @@ const MAX_ROUNDS: usize = 2_000;
 pub struct Node {
     pub position: Vec3,
     pub parent: usize,
+}
+
+/// How a tree grew.
+pub struct Growth {
+    pub nodes: Vec<Node>,
+    /// How many nodes there were after each round. The first is for the trunk, before any.
+    pub counts: Vec<usize>,
+    /// Each attraction point, and the round that used it up.
+    pub points: Vec<(Vec3, usize)>,
 }
 
 struct Attractor {
@@ -53,51 +63,58 @@ struct Colony<'a> {
     grid: FxHashMap<IVec3, Vec<usize>>,
 }
 
-/// The nodes, and how many of the first of them are the trunk.
-pub fn colonise(recipe: &Recipe, points: &[Vec3]) -> Result<(Vec<Node>, usize)> {
+pub fn colonise(recipe: &Recipe, points: &[Vec3]) -> Result<Growth> {
     let mut colony = Colony::new(recipe, points);
-    let trunk_nodes = colony.nodes.len();
-    for _ in 0..MAX_ROUNDS {
+    let mut counts = vec![colony.nodes.len()];
+    let mut points = Vec::from_iter(colony.attractors.iter().map(|attractor| (attractor.position, 0)));
+    for round in 1..=MAX_ROUNDS {
         if colony.alive.is_empty() {
             break;
         }
+        colony.alive.iter().for_each(|&index| points[index].1 = round);
         colony.grow_one_step();
+        counts.push(colony.nodes.len());
         ensure!(
             colony.nodes.len() <= MAX_NODES,
             "over {MAX_NODES} nodes: use fewer points or a longer `branches.step`"
         );
     }
-    Ok((colony.nodes, trunk_nodes))
+    Ok(Growth { nodes: colony.nodes, counts, points })
 }
 
-fn trunk(recipe: &Recipe, length: f32, dice: &mut Dice) -> Vec<Node> {
-    let step = recipe.branches.step;
-    let [lean, bend, kink] = [(); 3].map(|()| bearing(dice.between(0.0, 6.3)) * recipe.trunk.wander);
-    Vec::from_iter((0..=((length / step) as usize).max(2)).map(|index| {
-        let y = index as f32 * step;
-        let aside = lean * y + bend * 0.5 * (1.0 - (7.0 * y).cos()) + kink * 0.15 * (1.0 - (17.0 * y).cos());
-        Node { position: aside.with_y(y), parent: index.saturating_sub(1) }
-    }))
+impl Growth {
+    /// How many nodes each of the first `count` carries, itself included.
+    pub fn loads(&self, count: usize) -> Vec<u32> {
+        let mut loads = vec![1; count];
+        for (index, node) in self.nodes[..count].iter().enumerate().skip(1).rev() {
+            loads[node.parent] += loads[index];
+        }
+        loads
+    }
 }
 
 impl<'a> Colony<'a> {
     fn new(recipe: &'a Recipe, points: &[Vec3]) -> Self {
         let Branches { step, spacing, rise, .. } = recipe.branches;
         let mut dice = Dice::new(recipe.seed, "growth");
-        let (low, high) = points.iter().fold((f32::MAX, 0f32), |(low, high), p| (low.min(p.y), high.max(p.y)));
-        let lowest_fork = (low - 0.04).max(0.5 * low);
-        let nodes = trunk(recipe, recipe.trunk.length * high, &mut dice);
+        let course = trunk::course(recipe, points.iter().map(|point| point.y).fold(0.0, f32::max), &mut dice);
         let cell_of = |point: Vec3| (point / (REACH_STEPS * step)).floor().as_ivec3();
         // Neighbours in space become neighbours in memory.
         let mut points = points.to_vec();
         points.sort_by_cached_key(|&point| cell_of(point).to_array());
+        let places = Vec::from_iter(points.iter().map(|&point| trunk::along_and_aside(recipe, &course, point)));
+        let low = places.iter().map(|[along, _]| *along).fold(f32::MAX, f32::min);
+        let lowest_fork = (low - 0.04).max(0.5 * low);
+        let node = |(index, position): (usize, Vec3)| Node { position, parent: index.saturating_sub(1) };
+        let nodes = Vec::from_iter(course.into_iter().enumerate().map(node));
         let mut grid = FxHashMap::<_, Vec<_>>::default();
         let attractors = Vec::from_iter(points.into_iter().enumerate().map(|(index, position)| {
             grid.entry(cell_of(position)).or_default().push(index);
             // The truly nearest node would send every limb out level.
-            let fork_y = (position.y - rise * position.with_y(0.0).length()).max(lowest_fork);
-            let fork_y = lowest_fork + ((fork_y - lowest_fork) / spacing).round() * spacing;
-            let nearest = ((fork_y / step) as usize).clamp(1, nodes.len() - 1);
+            let [along, aside] = places[index];
+            let fork = (along - rise * aside).max(lowest_fork);
+            let fork = lowest_fork + ((fork - lowest_fork) / spacing).round() * spacing;
+            let nearest = ((fork / step) as usize).clamp(1, nodes.len() - 1);
             Attractor { position, nearest, distance_squared: position.distance_squared(nodes[nearest].position) }
         }));
         let (shoots, slots) = (vec![0; nodes.len()], vec![0; nodes.len()]);
@@ -194,7 +211,7 @@ mod tests {
         let (recipe, mut dice) = (Recipe::of(Species::Oak), Dice::new(0, "test"));
         let centres = [Vec3::new(0.7, 0.5, 0.0), Vec3::new(-0.7, 0.5, 0.0)];
         let points = Vec::from_iter((0..200).map(|index| centres[index % 2] + 0.1 * dice.direction()));
-        let (nodes, _) = colonise(&recipe, &points).unwrap();
+        let Growth { nodes, .. } = colonise(&recipe, &points).unwrap();
         for point in points {
             assert!(nodes.iter().any(|node| node.position.distance(point) < 2.0 * recipe.branches.step), "{point}");
         }

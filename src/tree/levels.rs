@@ -1,11 +1,11 @@
 //! Dresses a skeleton in bark and leaves, at each level of detail.
 
-use super::cage::{self, Detail};
+use super::cage::{self, Detail, Tube};
 use super::clumps::Original;
 use super::dice::Dice;
 use super::foliage::{self, Spray};
 use super::shade::Shade;
-use super::{Level, Mesh, Recipe, Skeleton, Textures, Tree};
+use super::{Growth, Level, Mesh, Recipe, Skeleton, Textures, Tree};
 
 const CAGE: Detail = Detail { max_quads: 2500, tolerance: 0.0015, sides: [6, 4, 3], has_roots: true };
 /// The first level has the cage's own tubes, so that nothing moves when tessellation stops.
@@ -16,20 +16,44 @@ const COARSER: [(Detail, usize); 2] = [
     (Detail { max_quads: 24, tolerance: 0.015, sides: [3, 3, 3], has_roots: false }, 30),
 ];
 
-pub fn build(recipe: &Recipe, mut skeleton: Skeleton, textures: Textures) -> Tree {
-    let sprays = foliage::sprays(recipe, &skeleton);
-    let metres_per_unit = recipe.height_m / top(&skeleton, &sprays);
-    let sprays = Vec::from_iter(sprays.into_iter().map(|spray| spray.scaled(metres_per_unit)));
+/// The first level alone, and how it came about.
+pub struct Draft {
+    pub growth: Growth,
+    pub level: Level,
+    /// From the growth's lengths to the level's.
+    pub metres_per_unit: f32,
+}
+
+pub fn draft(recipe: &Recipe, growth: Growth) -> Draft {
+    let mut skeleton = Skeleton::of(recipe, &growth);
+    let (sprays, metres_per_unit) = leaf_out(recipe, &mut skeleton);
+    let level = first_level(&cage::tubes(&skeleton, recipe.height_m, &CAGE), &sprays, &Shade::new(&sprays));
+    Draft { growth, level, metres_per_unit }
+}
+
+/// Also roots the skeleton and brings it to metres, by the factor that is returned.
+fn leaf_out(recipe: &Recipe, skeleton: &mut Skeleton) -> (Vec<Spray>, f32) {
+    let sprays = foliage::sprays(recipe, skeleton);
+    let metres_per_unit = recipe.height_m / top(skeleton, &sprays);
     skeleton.scale(metres_per_unit);
     skeleton.take_root(recipe);
+    (sprays.into_iter().map(|spray| spray.scaled(metres_per_unit)).collect(), metres_per_unit)
+}
 
-    let shade = Shade::new(&sprays);
-    let shaded = |mut mesh: Mesh| {
-        mesh.vertices.iter_mut().for_each(|vertex| vertex.openness = shade.at(vertex.position).0);
-        mesh
-    };
-    let tubes = cage::tubes(&skeleton, recipe.height_m, &CAGE);
-    let first = Level { bark: shaded(cage::bark(&tubes, FIRST_LEVEL_SIDES)), leaves: foliage::cards(&sprays, &shade) };
+fn first_level(tubes: &[Tube], sprays: &[Spray], shade: &Shade) -> Level {
+    Level { bark: in_shade(cage::bark(tubes, FIRST_LEVEL_SIDES), shade), leaves: foliage::cards(sprays, shade) }
+}
+
+fn in_shade(mut mesh: Mesh, shade: &Shade) -> Mesh {
+    mesh.vertices.iter_mut().for_each(|vertex| vertex.openness = shade.at(vertex.position).0);
+    mesh
+}
+
+pub fn build(recipe: &Recipe, mut skeleton: Skeleton, textures: Textures) -> Tree {
+    let (sprays, metres_per_unit) = leaf_out(recipe, &mut skeleton);
+    let (shade, tubes) = (Shade::new(&sprays), cage::tubes(&skeleton, recipe.height_m, &CAGE));
+    let shaded = |mesh| in_shade(mesh, &shade);
+    let first = first_level(&tubes, &sprays, &shade);
 
     let original = Original::new(&first, &textures, recipe.leaves.size * metres_per_unit);
     let coarser = |(detail, clumps): &(Detail, usize)| {

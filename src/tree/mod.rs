@@ -10,7 +10,7 @@ mod foliage;
 mod growth;
 mod levels;
 mod mesh;
-mod portrait;
+pub mod portrait;
 mod recipe;
 mod shade;
 mod skeleton;
@@ -18,10 +18,15 @@ mod species;
 #[cfg(test)]
 mod tests;
 pub mod textures;
+mod trunk;
 
-pub use files::export;
+pub use crown::attraction_points;
+pub(crate) use dice::Dice;
+pub use files::{export, write};
+pub use growth::Growth;
+pub use levels::Draft;
 pub use mesh::*;
-pub use recipe::Recipe;
+pub use recipe::{MAX_POINTS, MAX_TRUNK_LENGTH, MAX_TRUNK_POINTS, Recipe};
 pub use skeleton::Skeleton;
 pub use species::Species;
 pub(crate) use textures::srgb;

@@ -1,16 +1,21 @@
 //! What a tree is grown from, and its `.tree` file. Lengths are shares of the height unless named otherwise.
 
 use std::ops::RangeInclusive;
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
-use super::{Skeleton, Species, Tree, levels, textures};
+use super::{Draft, Growth, Skeleton, Species, Tree, crown, growth, levels, textures};
 use crate::formats;
 
 const FORMAT_VERSION: i64 = 1;
-const MAX_POINTS: usize = 250_000;
+const MAX_FILE_BYTES: u64 = 64 << 20;
+pub const MAX_POINTS: usize = 250_000;
+pub const MAX_TRUNK_POINTS: usize = 1_000;
+pub const MAX_TRUNK_LENGTH: f32 = 4.0;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,6 +28,9 @@ pub struct Recipe {
     /// Attraction points to use instead of the crown's shape.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub painted_points: Option<Vec<[f32; 3]>>,
+    /// The trunk's course from the root, in the unit of the painted points, instead of its length and wander.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drawn_trunk: Option<Vec<[f32; 3]>>,
     pub crown: Crown,
     pub trunk: Trunk,
     pub branches: Branches,
@@ -91,6 +99,10 @@ impl Recipe {
         defaults(species).try_into().expect("a built-in species has every key")
     }
 
+    pub fn read(file: &Path) -> Result<Self> {
+        Self::parse(&formats::read_text(file, MAX_FILE_BYTES)?).with_context(|| file.display().to_string())
+    }
+
     /// Keys that are left out take the species' defaults. The values are checked on growing.
     pub fn parse(text: &str) -> Result<Self> {
         let mut given = lowercase_keys(formats::parse_toml(text)?)?;
@@ -111,7 +123,7 @@ impl Recipe {
 
     pub fn to_toml(&self) -> String {
         let keys = toml::to_string(self).expect("a recipe holds only what TOML can");
-        // One painted point a line.
+        // One point a line.
         let keys = keys.replace("[[", "[\n    [").replace("], [", "],\n    [").replace("]]", "],\n]");
         format!("format_version = {FORMAT_VERSION}\n{keys}")
     }
@@ -123,29 +135,57 @@ impl Recipe {
 
     /// The first stage of [`Self::grow`], and the only one whose cost depends on the attraction points.
     pub fn skeleton(&self) -> Result<Skeleton> {
-        self.validate()?;
-        Skeleton::grow(self)
+        Ok(Skeleton::of(self, &self.growth()?))
     }
 
-    fn validate(&self) -> Result<()> {
+    /// Much quicker than [`Self::grow`], as it leaves out the textures and the coarser levels.
+    pub fn draft(&self) -> Result<Draft> {
+        Ok(levels::draft(self, self.growth()?))
+    }
+
+    fn growth(&self) -> Result<Growth> {
+        self.validate()?;
+        growth::colonise(self, &crown::attraction_points(self))
+    }
+
+    /// What stands for the tree's height among the painted points and in the drawn trunk.
+    pub fn unit(&self) -> f32 {
+        self.painted_points.as_ref().map_or(1.0, |points| points.iter().map(|[_, y, _]| *y).fold(0.0, f32::max))
+    }
+
+    pub fn validate(&self) -> Result<()> {
         for (key, value, range) in self.limits() {
             ensure!(range.contains(&value), "`{key}` must be from {} to {}, not {value}", range.start(), range.end());
         }
-        let Some(points) = &self.painted_points else { return Ok(()) };
-        let count = points.len();
-        ensure!((1..=MAX_POINTS).contains(&count), "`painted_points` must hold 1 to {MAX_POINTS} points, not {count}");
-        let top = points.iter().map(|[_, y, _]| *y).fold(0.0, f32::max);
-        ensure!(top.is_normal(), "`painted_points` must have a highest point, above the ground; Y is up");
-        for (number, point @ [x, y, z]) in (1..).zip(points) {
-            ensure!(
-                x.abs() / top <= 2.0 && *y >= 0.0 && z.abs() / top <= 2.0,
-                "point {number} of `painted_points`, {point:?}, must be above ground and within twice the cloud's height of its axis"
-            );
+        let top = self.unit();
+        for (key, points, most) in
+            [("painted_points", &self.painted_points, MAX_POINTS), ("drawn_trunk", &self.drawn_trunk, MAX_TRUNK_POINTS)]
+        {
+            let Some(points) = points else { continue };
+            ensure!((1..=most).contains(&points.len()), "`{key}` must hold 1 to {most} points, not {}", points.len());
+            ensure!(top.is_normal(), "`painted_points` must have a highest point, above the ground; Y is up");
+            for (number, point @ [x, y, z]) in (1..).zip(points) {
+                ensure!(
+                    x.abs() / top <= 2.0 && *y >= 0.0 && z.abs() / top <= 2.0,
+                    "point {number} of `{key}`, {point:?}, must be above ground and within twice the cloud's height of its axis"
+                );
+            }
         }
+        let length = self.drawn_trunk_length() / top;
+        ensure!(
+            length <= MAX_TRUNK_LENGTH,
+            "`drawn_trunk` must be at most {MAX_TRUNK_LENGTH} times as long as the tree is high, not {length}"
+        );
         Ok(())
     }
 
-    fn limits(&self) -> [(&'static str, f32, RangeInclusive<f32>); 24] {
+    pub fn drawn_trunk_length(&self) -> f32 {
+        let points = self.drawn_trunk.iter().flatten().copied().map(Vec3::from);
+        points.fold((Vec3::ZERO, 0.0), |(last, length), point| (point, length + point.distance(last))).1
+    }
+
+    /// Each number's key, value and range.
+    pub fn limits(&self) -> [(&'static str, f32, RangeInclusive<f32>); 24] {
         let Self { crown, trunk, branches, leaves, .. } = self;
         [
             ("height_m", self.height_m, 0.5..=150.0),
@@ -229,7 +269,8 @@ mod tests {
     #[test]
     fn a_saved_recipe_reads_back_the_same() {
         let painted_points = Some(vec![[0.1, 0.7, -0.3], [0.0, 1.0, 0.2]]);
-        let recipe = Recipe { seed: u64::MAX, painted_points, ..Recipe::of(Species::Birch) };
+        let drawn_trunk = Some(vec![[0.1, 0.2, 0.0]]);
+        let recipe = Recipe { seed: u64::MAX, painted_points, drawn_trunk, ..Recipe::of(Species::Birch) };
         let text = recipe.to_toml();
         assert!(text.contains("\n    [0.1, 0.7, -0.3],\n"), "{text}");
         assert_eq!(Recipe::parse(&text).unwrap(), recipe);
@@ -258,6 +299,9 @@ mod tests {
             ("branches.step = 0", "branches.step"),
             ("painted_points = []", "painted_points"),
             ("painted_points = [[0, 1, 0], [0, nan, 0]]", "point 2"),
+            ("drawn_trunk = []", "drawn_trunk"),
+            ("drawn_trunk = [[0, 1, 0], [0, -1, 0]]", "point 2 of `drawn_trunk`"),
+            ("drawn_trunk = [[0, inf, 0]]", "times as long"),
         ] {
             let error = Recipe::parse(&format!("species = 'oak'\n{keys}")).and_then(|recipe| recipe.skeleton()).err();
             let message = format!("{:#}", error.expect(keys));

@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 use std::f32::consts::TAU;
 
-use anyhow::Result;
 use glam::Vec3;
 
+use super::Recipe;
 use super::dice::{Dice, bearing};
-use super::growth::{Node, colonise};
-use super::{Recipe, crown};
+use super::growth::{Growth, Node};
 
 /// Deep enough that the downhill side of a trunk still meets a steep slope.
 const ROOT_DEPTH_M: f32 = 1.0;
@@ -41,13 +40,12 @@ pub struct Skeleton {
 
 impl Skeleton {
     /// About 1 high, and without roots.
-    pub(super) fn grow(recipe: &Recipe) -> Result<Self> {
-        let (mut nodes, trunk_nodes) = colonise(recipe, &crown::attraction_points(recipe))?;
-        let mut loads = vec![1u32; nodes.len()];
+    pub(super) fn of(recipe: &Recipe, growth: &Growth) -> Self {
+        let (mut nodes, trunk_nodes, loads) =
+            (growth.nodes.clone(), growth.counts[0], growth.loads(growth.nodes.len()));
         // The child that carries a branch on: the trunk's next node, or else the most laden.
         let mut heirs: Vec<Option<usize>> = vec![None; nodes.len()];
         for (index, node) in nodes.iter().enumerate().skip(1).rev() {
-            loads[node.parent] += loads[index];
             if index < trunk_nodes || heirs[node.parent].is_none_or(|heir| loads[heir] < loads[index]) {
                 heirs[node.parent] = Some(index);
             }
@@ -68,7 +66,7 @@ impl Skeleton {
             let knots = base.into_iter().chain(chain.map(|node| knots[node])).collect();
             Branch { knots, parent: fork.map(|fork| owners[fork]), is_root: false }
         }));
-        Ok(Self { branches })
+        Self { branches }
     }
 
     /// How many steps of growth it holds.

@@ -49,6 +49,8 @@ fn recipes_at_the_limits_grow_sound_trees() {
     for keys in [
         "painted_points = [[0, 0.001, 0]]\nleaves.sprays = 1",
         "painted_points = [[2, 2, 2], [0, 1, 0]]\nheight_m = 0.5\nleaves.sprays = 50",
+        "drawn_trunk = [[0, 0, 0]]\ncrown.points = 20\nleaves.sprays = 50",
+        "drawn_trunk = [[0.44, 0, 0], [0, 0, 0], [0, 0.66, 0], [0, 0.22, 0]]\ncrown.points = 20\nleaves.sprays = 50",
         "height_m = 150\ncrown.points = 1\nleaves = { sprays = 50, depth = 0 }\nbranches.step = 0.05",
     ] {
         let recipe = Recipe::parse(&format!("species = 'oak'\n{keys}")).unwrap();
@@ -63,6 +65,18 @@ fn a_painted_cloud_grows_alike_in_any_unit_unless_it_lies_on_the_ground() {
     for flat in ["[[0, 0, 0]]", "[[1, 0.05, 0]]", "[[0, nan, 0], [0, 1, 0]]", "[[0, inf, 0]]"] {
         assert!(grown(flat).is_err_and(|error| error.to_string().contains("painted_points")), "{flat}");
     }
+}
+
+#[test]
+fn a_draft_is_the_first_level_and_its_growth_uses_every_point_up() {
+    let (recipe, tree) = &TREES[0];
+    let Draft { growth, level, .. } = recipe.draft().unwrap();
+    assert!(level == tree.levels[0]);
+    let is_reached = |&&(point, round): &&(Vec3, usize)| {
+        let nodes = &growth.nodes[growth.counts[round - 1]..growth.counts[round]];
+        nodes.iter().any(|node| node.position.distance(point) < 1.2 * recipe.branches.step)
+    };
+    assert!(growth.points.iter().filter(is_reached).count() > recipe.crown.points as usize * 9 / 10);
 }
 
 #[test]

@@ -19,7 +19,7 @@ use super::species::Species;
 const SIZE: u32 = 256;
 
 /// Texels with less alpha than this are cut out.
-pub(super) const CUT_OFF: u8 = 128;
+pub const CUT_OFF: u8 = 128;
 
 /// The same species always gets the same images.
 pub fn generate(species: Species) -> Textures {
