@@ -33,9 +33,40 @@ pub(super) fn refine(coarse: impl Fn(IVec2) -> f32, cell: IVec2, level: i32, dis
     if odd.any() { height + displacement_m * random(cell, level) } else { height }
 }
 
+/// All that the surface over one cell depends on: the rows of its corners, and of two more samples all round.
+pub(super) type Stencil = [[f32; 6]; 6];
+
+/// The stencils of the four cells of `level` that a cell of the level above is split into, overlapping as they lie.
+/// `first` is the first of the four. It gives what `refine` gives, but finds each midpoint once.
+pub(super) fn split(coarse: &Stencil, first: IVec2, level: i32, displacement_m: f32) -> [[f32; 7]; 7] {
+    let mut fine = [[0.0; 7]; 7];
+    let mut rows = [[0.0; 7]; 6];
+    for (row, &[a, b, c, d, e, f]) in rows.iter_mut().zip(coarse) {
+        *row = [b, midpoint([a, b, c, d]), c, midpoint([b, c, d, e]), d, midpoint([c, d, e, f]), e];
+    }
+    for (y, row) in fine.iter_mut().enumerate() {
+        let near = &rows[y / 2..][..3 + y % 2];
+        for (x, height) in row.iter_mut().enumerate() {
+            *height = if y % 2 == 1 { midpoint([near[0][x], near[1][x], near[2][x], near[3][x]]) } else { near[1][x] };
+            if (x | y) % 2 == 1 {
+                *height += displacement_m * random(first + IVec2::new(x as i32, y as i32) - 2, level);
+            }
+        }
+    }
+    fine
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn splitting_a_cell_is_refining_its_samples() {
+        let (coarse, cell) = (|cell| 100.0 * random(cell, 7), IVec2::new(-1, 40));
+        let stencil = [-2, -1, 0, 1, 2, 3].map(|y| [-2, -1, 0, 1, 2, 3].map(|x| coarse(cell + IVec2::new(x, y))));
+        let refined = Rect::new(2 * cell - 2, IVec2::splat(7)).cells().map(|fine| refine(coarse, fine, -2, 0.3));
+        assert_eq!(split(&stencil, 2 * cell, -2, 0.3).as_flattened(), Vec::from_iter(refined));
+    }
 
     #[test]
     fn a_parabola_is_reproduced_and_a_cliff_does_not_ring() {
