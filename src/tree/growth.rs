@@ -97,21 +97,20 @@ impl<'a> Colony<'a> {
     fn new(recipe: &'a Recipe, points: &[Vec3]) -> Self {
         let Branches { step, spacing, rise, .. } = recipe.branches;
         let mut dice = Dice::new(recipe.seed, "growth");
-        let course = trunk::course(recipe, points.iter().map(|point| point.y).fold(0.0, f32::max), &mut dice);
+        let (low, high) = points.iter().fold((f32::MAX, 0f32), |(low, high), p| (low.min(p.y), high.max(p.y)));
+        let course = trunk::course(recipe, high, &mut dice);
+        let lowest_fork = trunk::length_up_to(recipe, &course, (low - 0.04).max(0.5 * low));
         let cell_of = |point: Vec3| (point / (REACH_STEPS * step)).floor().as_ivec3();
         // Neighbours in space become neighbours in memory.
         let mut points = points.to_vec();
         points.sort_by_cached_key(|&point| cell_of(point).to_array());
-        let places = Vec::from_iter(points.iter().map(|&point| trunk::along_and_aside(recipe, &course, point)));
-        let low = places.iter().map(|[along, _]| *along).fold(f32::MAX, f32::min);
-        let lowest_fork = (low - 0.04).max(0.5 * low);
         let node = |(index, position): (usize, Vec3)| Node { position, parent: index.saturating_sub(1) };
-        let nodes = Vec::from_iter(course.into_iter().enumerate().map(node));
+        let nodes = Vec::from_iter(course.iter().copied().enumerate().map(node));
         let mut grid = FxHashMap::<_, Vec<_>>::default();
         let attractors = Vec::from_iter(points.into_iter().enumerate().map(|(index, position)| {
             grid.entry(cell_of(position)).or_default().push(index);
             // The truly nearest node would send every limb out level.
-            let [along, aside] = places[index];
+            let [along, aside] = trunk::along_and_aside(recipe, &course, position);
             let fork = (along - rise * aside).max(lowest_fork);
             let fork = lowest_fork + ((fork - lowest_fork) / spacing).round() * spacing;
             let nearest = ((fork / step) as usize).clamp(1, nodes.len() - 1);

@@ -29,6 +29,14 @@ pub fn course(recipe: &Recipe, high: f32, dice: &mut Dice) -> Vec<Vec3> {
     course
 }
 
+/// The length of the trunk up to where it first reaches `height`.
+pub fn length_up_to(recipe: &Recipe, course: &[Vec3], height: f32) -> f32 {
+    match recipe.drawn_trunk {
+        Some(_) => course.iter().take_while(|node| node.y < height).count() as f32 * recipe.branches.step,
+        None => height,
+    }
+}
+
 /// How far up the trunk a point is, and how far from it. Past its end, the trunk is taken to go straight on.
 pub fn along_and_aside(recipe: &Recipe, course: &[Vec3], point: Vec3) -> [f32; 2] {
     if recipe.drawn_trunk.is_none() {
@@ -38,5 +46,5 @@ pub fn along_and_aside(recipe: &Recipe, course: &[Vec3], point: Vec3) -> [f32; 2
     let nearest = distances.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(1, |(index, _)| index);
     let (offset, heading) = (point - course[nearest], (course[nearest] - course[nearest - 1]).normalize_or(Vec3::Y));
     let along = nearest as f32 * recipe.branches.step + offset.dot(heading);
-    [along.max(0.0), offset.reject_from_normalized(heading).length()]
+    [along, offset.reject_from_normalized(heading).length()]
 }
