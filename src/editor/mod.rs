@@ -1,1 +1,23 @@
 //! The tools that change a world, and their history.
+
+mod brush;
+mod coat;
+mod earthworks;
+mod erosion;
+mod field;
+mod fill;
+pub mod minimap;
+mod planting;
+mod sculpt;
+mod session;
+mod stroke;
+#[cfg(test)]
+mod tests;
+pub mod thumbnail;
+pub mod workshop;
+
+pub use brush::Brush;
+pub use earthworks::{Road, ramp};
+pub use fill::fill;
+pub use session::{HISTORY_BYTES, Session};
+pub use stroke::{Action, Kind, Stroke};

@@ -7,14 +7,13 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use super::grid::{Grid, PAGE_SAMPLES, PAGE_SIDE, Page, page_area};
+use super::grid::Grid;
 use super::import::Source;
 use super::pyramid::{Level, Pyramid};
 use super::relief::Relief;
 use super::subdivision;
-use crate::math::{Aabb, Rect, greater, lesser};
+use crate::math::{Aabb, Rect};
 
 /// Subdivision goes on until samples are this close, or for this many steps.
 const FINEST_SPACING_M: f64 = 0.3;
@@ -31,32 +30,7 @@ pub struct Heights {
     finest_level: i32,
     held_level: i32,
     pub(super) displacement_m: f32,
-    range_m: [f32; 2],
-}
-
-/// Pages of level 0 as they were.
-#[derive(Clone)]
-pub(super) struct Kept {
-    /// Each with the part of it that has changed since.
-    pages: FxHashMap<IVec2, (Rect, Page)>,
-    range_m: [f32; 2],
-}
-
-impl Kept {
-    pub fn areas(&self) -> impl Iterator<Item = Rect> {
-        self.pages.values().map(|(area, _)| *area)
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.pages.len() * PAGE_SAMPLES * size_of::<f32>()
-    }
-
-    pub fn absorb(&mut self, later: Self) {
-        for (at, (area, page)) in later.pages {
-            let (changed, _) = self.pages.entry(at).or_insert((area, page));
-            *changed = changed.hull(area);
-        }
-    }
+    pub(super) range_m: [f32; 2],
 }
 
 impl Heights {
@@ -125,55 +99,9 @@ impl Heights {
         self.range_m
     }
 
-    /// The pages of level 0 that are no longer shared with `earlier`, each cut to the map. Against another map, all.
-    pub fn changed_since(&self, earlier: &Self) -> Vec<Rect> {
-        let ([now, then], whole) = ([self, earlier].map(|own| &own.pyramid.levels[0].grid), self.whole());
-        let pages = Grid::pages_for(now.size);
-        if now.size != then.size {
-            return pages.cells().map(|page| page_area(page).intersection(whole)).collect();
-        }
-        let changed = now.pages.unshared(&then.pages).filter(|&index| !now.pages[index].is(&then.pages[index]));
-        let page = |index: usize| IVec2::new(index as i32 % pages.max.x, index as i32 / pages.max.x);
-        changed.map(|index| page_area(page(index)).intersection(whole)).collect()
-    }
-
     /// The samples of level 0.
     pub fn whole(&self) -> Rect {
         Rect::new(IVec2::ZERO, self.size())
-    }
-
-    /// Replaces `area` of level 0, which is on the map, by these rows.
-    pub(super) fn write(&mut self, area: Rect, samples: &[f32]) {
-        // One running value for each lane, which lets the compiler use vectors.
-        let [mut lows, mut highs] = self.range_m.map(|end| [end; 16]);
-        for run in samples.chunks(16) {
-            for ((low, high), &sample) in lows.iter_mut().zip(&mut highs).zip(run) {
-                (*low, *high) = (lesser(*low, sample), greater(*high, sample));
-            }
-        }
-        self.range_m = [lows.into_iter().fold(f32::MAX, lesser), highs.into_iter().fold(f32::MIN, greater)];
-        self.pyramid.levels[0].grid.write(area, samples);
-        self.pyramid.refresh(vec![area]);
-    }
-
-    /// What `restore` needs to undo a write to these areas, no two of which share a page.
-    pub(super) fn keep(&self, areas: impl Iterator<Item = Rect>) -> Kept {
-        let grid = &self.pyramid.levels[0].grid;
-        let parts = areas.flat_map(|area| {
-            let kept = move |page| (page_area(page).intersection(area), grid.pages[grid.index_of(page)].clone());
-            area.coarsened(PAGE_SIDE).cells().map(move |page| (page, kept(page)))
-        });
-        Kept { pages: parts.collect(), range_m: self.range_m }
-    }
-
-    pub(super) fn restore(&mut self, kept: &Kept) {
-        let grid = &mut self.pyramid.levels[0].grid;
-        for (&at, (_, page)) in &kept.pages {
-            let index = grid.index_of(at);
-            grid.pages[index] = page.clone();
-        }
-        self.range_m = kept.range_m;
-        self.pyramid.refresh(kept.areas().collect());
     }
 
     /// Around the samples.
@@ -215,6 +143,15 @@ impl Heights {
     /// The height of the drawn surface under `point`. Outside the map, that of the nearest edge.
     pub fn ground_under(&self, point: DVec3) -> f64 {
         self.height_at(self.finest_level, point.xz())
+    }
+
+    /// The rise over the run, across two cells of the data.
+    pub fn slope_at(&self, xz_m: DVec2) -> f64 {
+        let rise = |step_m: DVec2| {
+            let [back, on] = [xz_m - step_m, xz_m + step_m].map(|at| at.clamp(DVec2::ZERO, self.bounds().max.xz()));
+            (self.height_at(0, on) - self.height_at(0, back)) / on.distance(back).max(1e-9)
+        };
+        DVec2::from(DVec2::AXES.map(|axis| rise(axis * self.spacing_m))).length()
     }
 
     /// `height_at` the finest level from `level` up that needs no wait for the disk.

@@ -18,6 +18,7 @@ mod import;
 mod mountains;
 mod paging;
 pub mod paint;
+mod picking;
 pub mod population;
 pub mod props;
 mod pyramid;
@@ -25,6 +26,7 @@ mod relief;
 mod rocks;
 mod scale;
 mod shared;
+pub mod store;
 mod subdivision;
 mod sun;
 
@@ -34,7 +36,8 @@ use anyhow::Result;
 use glam::{DVec2, DVec3, IVec2};
 
 pub use camera::{Camera, Lens};
-pub use edit::{Change, Thing};
+pub use edit::{Change, Dirty, Edit, Thing};
+pub use export::ExportFormat;
 pub use forest::Forest;
 pub use grid::index_in;
 pub use heights::Heights;
@@ -74,6 +77,7 @@ pub struct World {
     /// In the order in which they are applied to its pictures.
     pub effects: Vec<Effect>,
     pub setting: Setting,
+    pub dirty: Dirty,
 }
 
 /// How a world is lit and first seen. What is left out has a default.
@@ -111,6 +115,7 @@ impl World {
             decals: Shared::default(),
             effects: vec![Effect::under_water(), Effect::bloom()],
             setting: Setting::default(),
+            dirty: Dirty::default(),
             heights,
         }
     }

@@ -1,6 +1,7 @@
 //! What stands or lies in a world. Things are addressed by value, so they need no ids.
 
-use glam::{DVec3, Mat3};
+use glam::{DVec3, Mat3, Vec3Swizzles};
+use rustc_hash::FxHashMap;
 
 use crate::math::Aabb;
 use crate::world::decals::Decal;
@@ -14,7 +15,7 @@ pub enum Thing {
     Decal(Decal),
 }
 
-/// Adds, removes or replaces a thing. One whose `before` is not in the world does nothing.
+/// Adds or removes a thing, or replaces it by one of its sort. One whose `before` is not in the world does nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Change {
     pub before: Option<Thing>,
@@ -76,8 +77,36 @@ impl Change {
     pub fn replace(before: Thing, after: Thing) -> Self {
         Self { before: Some(before), after: Some(after) }
     }
+}
 
-    pub fn reversed(self) -> Self {
-        Self { before: self.after, after: self.before }
+/// Finds things in a list by value, each only once.
+#[derive(Clone, Default)]
+pub(super) struct Places(FxHashMap<[u64; 2], Vec<usize>>);
+
+impl Places {
+    pub fn of(things: impl Iterator<Item = Option<Thing>>) -> Self {
+        let mut places = Self::default();
+        things.enumerate().for_each(|(index, thing)| places.add(thing, index));
+        places
+    }
+
+    pub fn add(&mut self, thing: Option<Thing>, index: usize) {
+        if let Some(thing) = thing {
+            self.0.entry(Self::key(&thing)).or_default().push(index);
+        }
+    }
+
+    pub fn take(&mut self, thing: &Thing, thing_at: impl Fn(usize) -> Option<Thing>) -> Option<usize> {
+        let indices = self.0.get_mut(&Self::key(thing))?;
+        let found = indices.swap_remove(indices.iter().position(|&index| thing_at(index) == Some(*thing))?);
+        if indices.is_empty() {
+            self.0.remove(&Self::key(thing));
+        }
+        Some(found)
+    }
+
+    /// Adding zero makes the two zeros alike, and the low bits of what was once single precision are all zero.
+    fn key(thing: &Thing) -> [u64; 2] {
+        (thing.position().xz() + 0.0).to_array().map(|along| along.to_bits().rotate_right(29))
     }
 }

@@ -27,27 +27,38 @@ impl<T: Texel> Layer<T> {
     pub fn edit(&mut self, level: i32, area: Rect, change: impl Fn(IVec2, T) -> T + Sync) {
         let area = area.intersection(Rect::new(IVec2::ZERO, self.size(level)));
         if !area.is_empty() && self.level(level).is_some() {
-            self.edit_pages(level, area, &Vec::from_iter(area.coarsened(PAGE_SIDE).cells()), change);
+            self.edit_pages(level, area, &Vec::from_iter(area.coarsened(PAGE_SIDE).cells()), None, change);
+        }
+    }
+
+    /// Like `edit`, but `change` is given the values of `under`, an earlier clone of this layer. Finer pages are
+    /// changed only between the samples of `area`, so that needs a border of samples that stay as they are.
+    pub fn edit_over(&mut self, under: &Self, level: i32, area: Rect, change: impl Fn(IVec2, T) -> T + Sync) {
+        let area = area.intersection(Rect::new(IVec2::ZERO, self.size(level)));
+        if !area.is_empty() && self.level(level).is_some() {
+            self.edit_pages(level, area, &Vec::from_iter(area.coarsened(PAGE_SIDE).cells()), Some(under), change);
         }
     }
 
     /// `area` is on the map, and `change` leaves alone what is outside the pages `keys`.
-    pub(super) fn edit_pages(&mut self, level: i32, area: Rect, keys: &[IVec2], change: impl Fn(IVec2, T) -> T + Sync) {
-        let rewrites = keys.par_iter().filter_map(|&key| self.rewrite(level, key, area, &change)).collect();
-        self.edit_finer(level, area, keys, &change);
+    pub(super) fn edit_pages(&mut self, level: i32, area: Rect, keys: &[IVec2], under: Option<&Self>, change: impl Fn(IVec2, T) -> T + Sync) {
+        let rewrites = keys.par_iter().filter_map(|&key| self.rewrite(level, key, area, under, &change)).collect();
+        self.edit_finer(level, area, keys, under, &change);
         self.store_with_ancestors(level, rewrites);
     }
 
-    fn rewrite(&self, level: i32, key: IVec2, area: Rect, change: impl Fn(IVec2, T) -> T) -> Option<Rewrite<T>> {
+    fn rewrite(&self, level: i32, key: IVec2, area: Rect, under: Option<&Self>, change: impl Fn(IVec2, T) -> T) -> Option<Rewrite<T>> {
         let (whole, part) = (page_area(key), page_area(key).intersection(area));
         if part.is_empty() {
             return None;
         }
         let (mut samples, mut changed) = (self.samples(level, whole), NOTHING);
+        let under = under.map(|under| under.samples(level, part));
         for y in part.min.y..part.max.y {
+            let under = under.as_ref().map(|under| &under[span(part, part, y)]);
             let mut bits = 0;
             for (x, sample) in (part.min.x..).zip(&mut samples[span(whole, part, y)]) {
-                let new = change(IVec2::new(x, y), *sample);
+                let new = change(IVec2::new(x, y), under.map_or(*sample, |row| row[(x - part.min.x) as usize]));
                 bits |= u64::from(new != *sample) << (x - whole.min.x);
                 *sample = new;
             }
@@ -57,7 +68,7 @@ impl<T: Texel> Layer<T> {
     }
 
     /// Blends what the four samples of `level` around would make of a value, to match the upsampled ground beside it.
-    fn edit_finer(&mut self, level: i32, area: Rect, keys: &[IVec2], change: &(impl Fn(IVec2, T) -> T + Sync)) {
+    fn edit_finer(&mut self, level: i32, area: Rect, keys: &[IVec2], under: Option<&Self>, change: &(impl Fn(IVec2, T) -> T + Sync)) {
         let around = FxHashSet::from_iter(keys.iter().flat_map(|&key| QUAD.map(|step| key - step)));
         let mut keys = Vec::from_iter(around);
         for finer in (FINEST_LEVEL..level).rev() {
@@ -68,14 +79,17 @@ impl<T: Texel> Layer<T> {
             }
             let (shift, size) = ((level - finer).min(30), self.size(finer));
             let scaled = |cell: IVec2| (cell.as_i64vec2() << shift).min(size.as_i64vec2()).as_ivec2();
-            let reach = Rect { min: scaled((area.min - 1).max(IVec2::ZERO)), max: scaled(area.max) };
+            let reach = match under {
+                None => Rect { min: scaled((area.min - 1).max(IVec2::ZERO)), max: scaled(area.max) },
+                Some(_) => Rect { min: scaled(area.min), max: (scaled(area.max - 1) + 1).min(size) },
+            };
             let blend = |cell: IVec2, old: T| {
                 let (corner, t) = (cell >> shift, (((cell.as_u64vec2() << 8_i32) >> shift) & 255).as_uvec2());
                 let at = |step: IVec2| corner + step * t.as_ivec2().signum();
                 let parts = QUAD.map(|step| if contains(area, at(step)) { change(at(step), old) } else { old });
                 T::mix(parts, [(256 - t.x) * (256 - t.y), t.x * (256 - t.y), (256 - t.x) * t.y, t.x * t.y])
             };
-            let rewrites: Vec<_> = keys.par_iter().filter_map(|&key| self.rewrite(finer, key, reach, blend)).collect();
+            let rewrites: Vec<_> = keys.par_iter().filter_map(|&key| self.rewrite(finer, key, reach, under, blend)).collect();
             rewrites.into_iter().for_each(|Rewrite { key, page, .. }| self.store(finer, key, page));
         }
     }
@@ -116,7 +130,7 @@ impl<T: Texel> Layer<T> {
             for row in fine.chunks_exact(width) {
                 narrow.extend((0..width / 2).map(|x| tent([row[2 * x], row[2 * x + 1], row[2 * x + 2]])));
             }
-            self.rewrite(level, key, area, |cell, old| {
+            self.rewrite(level, key, area, None, |cell, old| {
                 let (in_page, at) = (cell & (PAGE_SIDE - 1), (cell - area.min).as_usizevec2());
                 let column = |row: usize| narrow[(2 * at.y + row) * (width / 2) + at.x];
                 let is_stale = stale[in_page.y as usize] >> in_page.x & 1 == 1;

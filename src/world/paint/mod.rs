@@ -28,6 +28,12 @@ impl Paint {
         Self { cover: Layer::new(size, top_level), tint: Layer::new(size, top_level) }
     }
 
+    /// Whether both are for maps of one size.
+    pub fn fits(&self, other: &Self) -> bool {
+        let shape = |Self { cover, tint }: &Self| (cover.size(0), cover.top_level, tint.size(0), tint.top_level);
+        shape(self) == shape(other)
+    }
+
     /// A band along a polyline, which fades through half its opacity at the radius. Lengths are in cells of level 0.
     pub fn stroke(&mut self, level: i32, points: &[DVec2], radius_cells: DVec2, material: Option<usize>, opacity: f32) {
         let level = level.clamp(FINEST_LEVEL, self.cover.top_level);
@@ -42,7 +48,7 @@ impl Paint {
                 near.entry(key).or_default().push([from / radius, (to - from) / radius]);
             }
         }
-        self.cover.edit_pages(level, map, &Vec::from_iter(near.keys().copied()), |cell, old| {
+        self.cover.edit_pages(level, map, &Vec::from_iter(near.keys().copied()), None, |cell, old| {
             let at = cell.as_dvec2() / radius;
             let squared = |&[from, along]: &[DVec2; 2]| {
                 let t = (at - from).dot(along) / along.length_squared().max(1e-20);

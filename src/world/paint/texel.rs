@@ -30,6 +30,12 @@ impl Cover {
         weights.of_id[id_of(material) as usize]
     }
 
+    /// The material with the greatest share.
+    pub fn chief(self) -> Option<usize> {
+        let [under, over, share] = self.parts();
+        (if 2 * share > FULL_SHARE { over } else { under } as usize).checked_sub(1)
+    }
+
     /// A faint dab can round to nothing, so a brush should add up its opacity and paint over what it started from.
     #[inline]
     pub fn painted(self, material: Option<usize>, opacity: f32) -> Self {

@@ -6,6 +6,7 @@ mod levels;
 use std::sync::Arc;
 
 use glam::{DQuat, Vec3Swizzles};
+use rustc_hash::FxHashSet;
 
 pub use clusters::Cone;
 pub use levels::{Level, Shard};
@@ -62,6 +63,17 @@ impl Prop {
             * self.model.origin
             * f64::from(object.scale);
         Object { position: (object.position.as_dvec3() + shift).as_vec3(), ..object }
+    }
+
+    /// About how much memory it takes. A picture counts once for each material that uses it.
+    pub fn bytes(&self) -> usize {
+        let (meshes, mut materials) = (&self.model.meshes, FxHashSet::default());
+        let own = meshes.iter().map(|mesh| &mesh.material).filter(|material| materials.insert(Arc::as_ptr(material)));
+        let textures = own.flat_map(|material| [&material.colour_map, &material.finish_map, &material.normal_map, &material.occlusion_map, &material.emissive_map]).flatten();
+        let shards = self.levels.iter().flat_map(|level| &level.shards);
+        textures.map(|texture| texture.image.pixels.len()).sum::<usize>()
+            + meshes.iter().map(|mesh| size_of_val(&mesh.vertices[..]) + size_of_val(&mesh.indices[..])).sum::<usize>()
+            + shards.map(|shard| size_of_val(&shard.indices[..])).sum::<usize>()
     }
 
     /// The share of its surface whose material is like this.

@@ -1,10 +1,14 @@
 //! Many copies of a few kinds of thing, sorted into a tree of stands so that a view can take or leave many at once.
 
+mod changes;
+
 use std::ops::Range;
+use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 
 use crate::math::Aabb;
+use changes::List;
 
 /// As many as the smallest storage buffer that Vulkan allows can hold.
 pub const MAX_OBJECTS: usize = 4_000_000;
@@ -23,7 +27,7 @@ pub struct Object {
 }
 
 /// The upright cylinder around a kind, whichever way it is turned.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Extent {
     pub reach_m: f32,
     pub low_m: f32,
@@ -45,28 +49,33 @@ pub struct Stand {
     pub bounds: Aabb,
     /// The greatest `size_m` among them, at their own scales.
     pub largest_m: f32,
-    pub halves: Option<Box<[Stand; 2]>>,
+    pub halves: Option<Arc<[Stand; 2]>>,
 }
 
 #[derive(Clone)]
 pub struct Population<K> {
-    kinds: Vec<K>,
-    objects: Vec<Object>,
+    kinds: Arc<[K]>,
+    extents: Arc<[Extent]>,
+    list: List,
     all: Option<Stand>,
 }
 
 impl<K> Default for Population<K> {
     fn default() -> Self {
-        Self { kinds: Vec::new(), objects: Vec::new(), all: None }
+        Self { kinds: Arc::new([]), extents: Arc::new([]), list: List::default(), all: None }
     }
 }
 
 impl<K: Kind> Population<K> {
-    pub fn new(kinds: Vec<K>, mut objects: Vec<Object>) -> Self {
+    pub fn new(kinds: Vec<K>, objects: Vec<Object>) -> Self {
+        Self::sorted(kinds.into(), objects)
+    }
+
+    fn sorted(kinds: Arc<[K]>, mut objects: Vec<Object>) -> Self {
         assert!(objects.len() <= MAX_OBJECTS);
-        let extents = Vec::from_iter(kinds.iter().map(K::extent));
+        let extents = Arc::from_iter(kinds.iter().map(K::extent));
         let all = (!objects.is_empty()).then(|| Stand::new(&extents, &mut objects, 0, 0));
-        Self { kinds, objects, all }
+        Self { kinds, extents, list: List::new(objects), all }
     }
 
     pub fn kinds(&self) -> &[K] {
@@ -74,13 +83,13 @@ impl<K: Kind> Population<K> {
     }
 
     pub fn objects(&self) -> &[Object] {
-        &self.objects
+        &self.list.objects
     }
 
     /// The number of objects of each kind.
     pub fn census(&self) -> Vec<u32> {
         let mut census = vec![0; self.kinds.len()];
-        self.objects.iter().for_each(|object| census[object.kind as usize] += 1);
+        self.objects().iter().for_each(|object| census[object.kind as usize] += 1);
         census
     }
 
@@ -100,12 +109,8 @@ impl Object {
 impl Stand {
     /// Splits at the median, across X and across Z in turn.
     fn new(extents: &[Extent], objects: &mut [Object], first: usize, axis: usize) -> Self {
-        let range = first..first + objects.len();
         if objects.len() <= STAND_OBJECTS {
-            let each = || objects.iter().map(|object| (object, &extents[object.kind as usize]));
-            let bounds = each().map(|(object, extent)| object.bounds(extent)).reduce(Aabb::hull);
-            let largest_m = each().map(|(object, extent)| object.scale * extent.size_m).fold(0.0, f32::max);
-            return Self { objects: range, bounds: bounds.unwrap_or_default(), largest_m, halves: None };
+            return Self::leaf(extents, objects, first);
         }
         let middle = objects.len() / 2;
         objects.select_nth_unstable_by(middle, |a, b| a.position[axis].total_cmp(&b.position[axis]));
@@ -114,7 +119,18 @@ impl Stand {
             || Self::new(extents, low, first, 2 - axis),
             || Self::new(extents, high, first + middle, 2 - axis),
         );
+        Self::joined(a, b)
+    }
+
+    fn leaf(extents: &[Extent], objects: &[Object], first: usize) -> Self {
+        let each = || objects.iter().map(|object| (object, &extents[object.kind as usize]));
+        let bounds = each().map(|(object, extent)| object.bounds(extent)).reduce(Aabb::hull);
+        let largest_m = each().map(|(object, extent)| object.scale * extent.size_m).fold(0.0, f32::max);
+        Self { objects: first..first + objects.len(), bounds: bounds.unwrap_or_default(), largest_m, halves: None }
+    }
+
+    fn joined(a: Self, b: Self) -> Self {
         let (bounds, largest_m) = (a.bounds.hull(b.bounds), a.largest_m.max(b.largest_m));
-        Self { objects: range, bounds, largest_m, halves: Some(Box::new([a, b])) }
+        Self { objects: a.objects.start..b.objects.end, bounds, largest_m, halves: Some(Arc::new([a, b])) }
     }
 }
