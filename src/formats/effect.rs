@@ -97,6 +97,22 @@ impl Effect {
         Self::parse("under-water.toml".as_ref(), include_str!("../../assets/effects/under-water.toml")).expect("it is ours")
     }
 
+    /// Whether it keeps the rules that reading a file enforces.
+    pub fn is_sound(&self) -> bool {
+        let is_linked = |(index, Pass { reads, writes, scale, .. }): (usize, &Pass)| {
+            let is_written = |name: &String| name != GLOW && self.passes[..index].iter().any(|pass| pass.writes == *name);
+            let is_read = self.passes[index + 1..].iter().any(|later| later.reads.contains(writes));
+            reads.len() <= MAX_READS
+                && reads.iter().all(|name| [COLOUR, DEPTH].contains(&&**name) || is_written(name))
+                && writes != DEPTH
+                && (is_read || [COLOUR, GLOW].contains(&&**writes))
+                && (*scale == 1.0 || (*scale > 0.0 && *scale < 1.0 && writes != COLOUR))
+        };
+        (1..=MAX_PASSES).contains(&self.passes.len())
+            && self.passes.iter().enumerate().all(is_linked)
+            && self.parameters.iter().all(|parameter| (1..=4).contains(&parameter.values.len()))
+    }
+
     fn parse(file: &Path, text: &str) -> Result<Self> {
         let table: EffectTable = parse_toml(text)?;
         ensure!(!table.pass.is_empty(), "line 1: the effect has no pass; add [[pass]] with a line like shader = \"my.frag\"");

@@ -6,12 +6,15 @@ use anyhow::{Context, Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::input::read_text;
+use super::output::{printable, write_file};
 use super::table::{Row, Table};
 
 const COLUMNS: [&str; 6] = ["model", "x", "y", "z", "yaw_degrees", "scale"];
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_COORDINATE_M: f64 = 1e9;
 const SCALES: std::ops::RangeInclusive<f64> = 1e-3..=1e3;
+/// A spreadsheet would run a cell that starts with one of these, unless an apostrophe comes first.
+const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 
 pub struct ObjectTable {
     /// Each name once, with the line on which it first stands.
@@ -50,7 +53,8 @@ impl ObjectTable {
         let table = Table::parse(text, &COLUMNS)?;
         let (mut models, mut objects, mut numbers) = (Vec::new(), Vec::new(), FxHashMap::default());
         for row in table.rows() {
-            let name = row.text(0);
+            let typed = row.text(0);
+            let name = typed.strip_prefix('\'').filter(|name| name.starts_with(FORMULA_STARTS)).unwrap_or(typed);
             ensure!(!name.is_empty(), "line {}: model is empty; fill it in or delete the row", row.line());
             if !numbers.contains_key(name) {
                 numbers.insert(name.to_owned(), models.len());
@@ -59,6 +63,17 @@ impl ObjectTable {
             objects.push(ObjectRow::of(&row, numbers[name])?);
         }
         Ok(Self { models, objects })
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let cell = |name: &str| if name.starts_with(FORMULA_STARTS) { format!("'{name}") } else { name.to_owned() };
+        let names = Vec::from_iter(self.models.iter().map(|(name, _)| cell(&printable(name.trim()))));
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        writer.write_record(COLUMNS)?;
+        for &ObjectRow { model, x, y, z, yaw_degrees, scale, .. } in &self.objects {
+            writer.serialize((&names[model], x, y, z, yaw_degrees, scale))?;
+        }
+        write_file(path, &writer.into_inner()?)
     }
 }
 
@@ -95,6 +110,15 @@ mod tests {
             table.objects[1],
             ObjectRow { line: 5, model: 1, x: 3.0, y: Some(4.5), z: 5.0, yaw_degrees: 0.0, scale: 1.0 }
         );
+    }
+
+    #[test]
+    fn a_name_like_a_formula_is_written_as_text_and_read_back() {
+        let (table, file) = (ObjectTable::of_row("=1+1,1.234,,2").unwrap(), tempfile::NamedTempFile::new().unwrap());
+        table.write(file.path()).unwrap();
+        assert!(std::fs::read_to_string(file.path()).unwrap().contains("\n'=1+1,"));
+        let read = ObjectTable::read(file.path()).unwrap();
+        assert_eq!((read.models, read.objects), (table.models, table.objects));
     }
 
     #[test]

@@ -28,7 +28,8 @@ use serde::Deserialize;
 
 pub use self::coding::{Coding, Real, SampleType, Units};
 pub use self::format::extension;
-pub use self::geo::Georeference;
+pub use self::geo::{GeoKeys, Georeference};
+pub use self::limits::check_size;
 pub use self::png::write_png16;
 pub use self::raw::write_r16;
 pub use self::summary::{Summary, Tally};

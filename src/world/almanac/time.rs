@@ -32,6 +32,14 @@ impl Moment {
         Self { utc_seconds_since_j2000: (self.utc_seconds_since_j2000 + step).clamp(earliest, latest) }
     }
 
+    pub fn of_seconds_since_j2000(seconds: f64) -> Self {
+        Self { utc_seconds_since_j2000: 0.0 }.later(seconds)
+    }
+
+    pub fn seconds_since_j2000(self) -> f64 {
+        self.utc_seconds_since_j2000
+    }
+
     pub(super) fn days_since_j2000(self) -> f64 {
         self.utc_seconds_since_j2000 / SECONDS_PER_DAY
     }

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::fs;
 
-use glam::{DVec2, Vec3Swizzles};
+use glam::{DVec2, IVec2, Vec3Swizzles};
 use proptest::prelude::*;
 use tempfile::tempdir;
 
@@ -10,6 +10,7 @@ use crate::formats::heightmap::tests::{F, F_HINTS, f_in_every_format, read, read
 use crate::formats::models::Library;
 use crate::formats::testing::{assert_refused, read_as};
 use crate::formats::{Heightmap, Hints};
+use crate::math::Rect;
 use crate::world::import::tests::{hills, open, ranged, samples};
 use crate::world::{Scale, Storage};
 
@@ -22,7 +23,7 @@ fn an_f_stays_an_f_from_every_format_through_every_export() {
         let exported = read_as(name, &bytes, |path| {
             let world = World::open(&[path.into()], &F_HINTS, &Scale::default(), &Storage::default(), &|_, _| ())?;
             let through = |name| {
-                world.export_terrain(&path.with_file_name(name), 0.0)?;
+                world.export_within(&path.with_file_name(name), 0.0)?;
                 read_with(&path.with_file_name(name), &F_HINTS)
             };
             ["out.tif", "out.PNG", "out.r16"].map(through).into_iter().collect::<Result<Vec<_>>>()
@@ -52,7 +53,7 @@ fn a_geotiff_keeps_its_type_its_voids_and_every_sample() {
         let writer = GeoTiffWriter::new([7, 300], coding, Some(Georeference::local(spacing_m)), true);
         writer.write(&source, |write| values.chunks(7 * BAND_ROWS).try_for_each(write)).unwrap();
         if step < 1e6 {
-            open(&source, &Scale::default()).unwrap().export_terrain(&copy, 0.0).unwrap();
+            open(&source, &Scale::default()).unwrap().export_within(&copy, 0.0).unwrap();
             assert!(fs::read(&source).unwrap() == fs::read(&copy).unwrap(), "{sample:?}");
         }
         let map = Heightmap::open(std::slice::from_ref(&source), &Hints::default()).unwrap();
@@ -91,7 +92,7 @@ fn a_geotiff_lies_on_its_source_and_holds_what_is_drawn() {
     ] {
         let described = read_as("a.asc", GRID.as_bytes(), |path| {
             fs::write(path.with_extension("prj"), r#"PROJCS["UTM_Zone_32N",UNIT["Meter",1]]"#)?;
-            open(path, &scale)?.export_terrain(&path.with_extension("tif"), 0.0)?;
+            open(path, &scale)?.export_within(&path.with_extension("tif"), 0.0)?;
             let (source, copy) = (read(path)?, read(&path.with_extension("tif"))?);
             let rounded = Vec::from_iter(copy.samples.iter().map(|sample| (sample * 10.0).round() / 10.0));
             Ok(format!("{rounded:?} {:?} {}", copy.spacing, copy.place == source.place))
@@ -105,7 +106,7 @@ fn sixteen_bits_keep_an_image_s_levels_and_state_their_range() {
     let bytes = Vec::from_iter((0..=u16::MAX).flat_map(|level| level.clamp(9, 60_000).to_le_bytes()));
     let (said, copy) = read_as("ramp.r16", &bytes, |path| {
         let copy = path.with_file_name("copy.r16");
-        Ok((open(path, &ranged([-20.0, 613.5]))?.export_terrain(&copy, 0.0)?, fs::read(copy)?))
+        Ok((open(path, &ranged([-20.0, 613.5]))?.export_within(&copy, 0.0)?, fs::read(copy)?))
     })
     .unwrap();
     assert!(copy == bytes && said.contains("--height-range=-20,613.5 --spacing 1 --raw-size 256x256"), "{said}");
@@ -115,9 +116,8 @@ fn sixteen_bits_keep_an_image_s_levels_and_state_their_range() {
 fn a_world_without_a_file_is_exported_too() {
     let (folder, size) = (tempdir().unwrap(), IVec2::new(40, 300));
     let world = World::bare(Heights::new(size, DVec2::new(2.0, 3.0), 0.5, hills));
-    let export = |name: &str, error_m| {
-        world.export_terrain(&folder.path().join(name), error_m).map(|_| folder.path().join(name))
-    };
+    let export =
+        |name: &str, error_m| world.export_within(&folder.path().join(name), error_m).map(|_| folder.path().join(name));
     let copy = open(&export("a.tif", 0.0).unwrap(), &Scale::default()).unwrap().heights;
     assert!(samples(&copy, 0) == samples(&world.heights, 0) && copy.bounds() == world.heights.bounds());
 

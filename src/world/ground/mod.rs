@@ -24,8 +24,8 @@ pub const MAX_MATERIALS: usize = 31;
 pub const MAX_RULES: usize = 24;
 
 const BUILT_IN: &str = include_str!("../../../assets/ground.toml");
-const MIN_SIDE: u32 = 512;
-const MAX_SIDE: u32 = 2048;
+pub(super) const MIN_SIDE: u32 = 512;
+pub(super) const MAX_SIDE: u32 = 2048;
 /// A material takes some 60 bytes a texel while it is made.
 const TEXELS_AT_ONCE: u32 = 4 * MAX_SIDE * MAX_SIDE;
 
@@ -41,8 +41,11 @@ pub struct Ground {
     pub files: Vec<PathBuf>,
 }
 
+#[derive(Clone)]
 pub struct Material {
     pub name: String,
+    /// And unchanged, so that its name is enough to make it again.
+    pub is_built_in: bool,
     /// Of one repeat.
     pub size_m: f32,
     /// Looks alike at any size, so it may be drawn at one that suits the distance.
@@ -115,12 +118,31 @@ impl Ground {
         files.dedup();
 
         let mask = own.mask.as_ref().map(pictures::mask).transpose()?;
-        let mut materials = Vec::new();
-        for batch in recipes.chunks((TEXELS_AT_ONCE / (side * side)) as usize) {
-            materials.par_extend(batch.par_iter().with_max_len(1).map(|recipe| recipe.make(side as usize)));
-        }
-        Ok(Self { materials: materials.into_iter().collect::<Result<_>>()?, rules, side, mask, files })
+        Ok(Self { materials: make(&Vec::from_iter(&recipes), side)?, rules, side, mask, files })
     }
+
+    /// With pictures of this side, in the order of the names.
+    pub(super) fn built_in_materials(names: &[&str], side: u32) -> Result<Vec<Material>> {
+        let built_in = GroundFile::parse(BUILT_IN, Path::new(""))?;
+        let number = |name: &&str| {
+            let number = built_in.materials.iter().position(|entry| entry.name.text == *name);
+            number.with_context(|| format!("there is no built-in material {name:?}"))
+        };
+        let numbers = names.iter().map(number).collect::<Result<Vec<_>>>()?;
+        if side == MIN_SIDE {
+            return Ok(numbers.into_iter().map(|number| Self::built_in().materials[number].clone()).collect());
+        }
+        let recipes = recipe::merge(&built_in.materials, &[])?;
+        make(&Vec::from_iter(numbers.into_iter().map(|number| &recipes[number])), side)
+    }
+}
+
+fn make(recipes: &[&Recipe], side: u32) -> Result<Vec<Material>> {
+    let mut materials = Vec::new();
+    for batch in recipes.chunks((TEXELS_AT_ONCE / (side * side)) as usize) {
+        materials.par_extend(batch.par_iter().with_max_len(1).map(|recipe| recipe.make(side as usize)));
+    }
+    materials.into_iter().collect()
 }
 
 fn rules(entries: &[RuleEntry], recipes: &[Recipe]) -> Result<Vec<Rule>> {

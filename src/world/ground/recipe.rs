@@ -19,6 +19,7 @@ pub struct Recipe<'a> {
     /// Supplies the numbers that `entry` leaves out.
     parent: &'a MaterialEntry,
     source: Source<'a>,
+    is_built_in: bool,
 }
 
 enum Source<'a> {
@@ -73,7 +74,8 @@ impl<'a> Recipe<'a> {
                 looks::ALL.map(|(name, _)| name).join(", ")
             ),
         };
-        Ok(Self { entry, parent: named(built_in, look).unwrap_or(entry), source })
+        let is_built_in = built_in.iter().any(|known| std::ptr::eq(known, entry));
+        Ok(Self { entry, parent: named(built_in, look).unwrap_or(entry), source, is_built_in })
     }
 
     pub fn pictures(&self) -> impl Iterator<Item = &'a Picture> {
@@ -89,6 +91,7 @@ impl<'a> Recipe<'a> {
         let (surface, mean_roughness) = layers.compress_surface();
         Ok(Material {
             name: entry.name.text.clone(),
+            is_built_in: self.is_built_in,
             size_m: entry.size_m.or(parent.size_m).unwrap_or(DEFAULT_SIZE_M),
             is_fractal: entry.is_fractal.or(parent.is_fractal).unwrap_or(false),
             grass: entry.grass.or(parent.grass).unwrap_or(0.0),

@@ -4,6 +4,7 @@
 //! levels are built.
 
 mod mend;
+mod source;
 mod terraces;
 #[cfg(test)]
 pub(super) mod tests;
@@ -18,23 +19,15 @@ use multiversion::multiversion;
 use rayon::prelude::*;
 
 use self::mend::{Draft, GUIDE_STEP};
+pub(super) use self::source::{Source, SourceFile, Survey, Void};
 use super::grid::{PAGE_SAMPLES, PAGE_SIDE, Page};
 use super::paging::{Pager, Storage};
 use super::pyramid::Pyramid;
-use super::scale::Linear;
 use super::{Heights, Scale, World};
 use crate::formats::heightmap::{BAND_ROWS, Heightmap, Hints, SampleType, Tally};
 
 const SIDE: usize = PAGE_SIDE as usize;
 const _: () = assert!(BAND_ROWS == SIDE, "a band is one row of pages");
-
-/// What an export needs to know of where the heights came from.
-pub(super) struct Source {
-    pub map: Heightmap,
-    pub scale: Scale,
-    pub metres: Linear,
-    pub has_voids: bool,
-}
 
 impl World {
     /// Opens a heightmap, or adjoining tiles as one. `progress` is told the work done and the work in all, and only
@@ -58,7 +51,7 @@ impl World {
         let range_m = fit.metres.of_range([tally.min, tally.max]);
         let mut heights = Heights::of_pyramid(pyramid, range_m, fit.spacing_m, fit.displacement_m);
         let has_voids = tally.count < sample_count(size);
-        heights.source = Some(Arc::new(Source { map, scale: *scale, metres: fit.metres, has_voids }));
+        heights.source = Some(Arc::new(Source::of_file(map, scale, fit.metres, has_voids, heights.clone())));
         Ok(Self::bare(heights))
     }
 }

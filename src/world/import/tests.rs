@@ -125,7 +125,7 @@ fn a_slope_of_30_degrees_at_46_north_measures_so_both_ways() {
         // Through a GeoTIFF that names EPSG:4326.
         let heights = read_as("a.asc", grid.as_bytes(), |path| {
             fs::write(path.with_extension("prj"), r#"GEOGCS["WGS 84",AUTHORITY["EPSG","4326"]]"#)?;
-            open(path, &Scale::default())?.export_terrain(&path.with_extension("tif"), 0.0)?;
+            open(path, &Scale::default())?.export_within(&path.with_extension("tif"), 0.0)?;
             open(&path.with_extension("tif"), &Scale::default())
         });
         let heights = heights.unwrap().heights;
@@ -210,7 +210,7 @@ fn what_was_fetched_is_read_without_the_disk_and_the_rest_fails_without_a_panic(
 
     assert!((800.0..1000.0).contains(&world.heights.height_at(0, far)));
     assert_refused(world.heights.check(), &["cache"]);
-    assert_refused(world.export_terrain(&bench.folder.path().join("out.png"), 0.0), &["out.png"]);
+    assert_refused(world.export_within(&bench.folder.path().join("out.png"), 0.0), &["out.png"]);
     assert!(!bench.folder.path().join("out.png").exists() && bench.open("a.tif").1);
 }
 

@@ -26,7 +26,7 @@ const PART_BLOCKS: usize = 1 << 16;
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Slot {
-    pub(super) offset: u64,
+    pub offset: u64,
     pub(super) bytes: u64,
     pub(super) checksum: u32,
     /// For a page: one of its samples, for when it cannot be read.
@@ -90,7 +90,7 @@ pub fn read_pyramid(pager: Arc<Pager>, size: IVec2, stamp: u64) -> io::Result<(P
     if header.stamp != stamp {
         return Err(ErrorKind::InvalidData.into());
     }
-    let level = |size| Level { grid: Grid { size, pages: Vec::new() }, blocks: Blocks::new(size) };
+    let level = |size| Level { grid: Grid { size, pages: Vec::new() }.shared(), blocks: Blocks::new(size) };
     let mut levels = Vec::from_iter(Pyramid::sizes(size).map(level));
     let counts = |Level { grid, blocks }: &Level| {
         [Grid::pages_for(grid.size).max.element_product() as usize, blocks.blocks.len().div_ceil(PART_BLOCKS)]

@@ -54,9 +54,7 @@ impl Storage {
         build: impl FnOnce(Arc<Pager>) -> Result<Built>,
     ) -> Result<Built> {
         let Some(folder) = &self.folder else {
-            let temporary = std::env::temp_dir();
-            let file = tempfile::tempfile().map_err(|error| anyhow!(cannot_write(&temporary, &error)))?;
-            return self.build_in(file, None, 0, build);
+            return self.build_in(temporary_file()?, None, 0, build);
         };
         let (name, stamp) = identify(map, hints).with_context(|| map.name())?;
         let (path, size) = (folder.join(format!("{name:016x}.{EXTENSION}")), map.size());
@@ -93,6 +91,11 @@ impl Storage {
         built.inspect_err(|_| drop(fs::remove_file(&draft)))
     }
 
+    /// For pages that are not kept from one run to the next.
+    pub(in crate::world) fn temporary_pager(&self) -> Result<Arc<Pager>> {
+        self.pager(temporary_file()?, None).context("cannot start the thread that loads terrain")
+    }
+
     fn find(&self, path: &Path, size: IVec2, stamp: u64) -> Option<Built> {
         let file = File::open(path).ok()?;
         // The time tells eviction of this use. A folder that cannot be written is never evicted from.
@@ -120,6 +123,10 @@ impl Storage {
     fn pager(&self, file: File, path: Option<PathBuf>) -> io::Result<Arc<Pager>> {
         Pager::new(PageFile::new(file)?, path, self.cached_pages)
     }
+}
+
+fn temporary_file() -> Result<File> {
+    tempfile::tempfile().map_err(|error| anyhow!(cannot_write(&std::env::temp_dir(), &error)))
 }
 
 /// A name for these files read in this way, and a stamp that changes with their contents.

@@ -2,7 +2,7 @@
 
 mod file;
 mod folder;
-mod packing;
+pub(super) mod packing;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

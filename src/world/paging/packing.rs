@@ -3,6 +3,8 @@
 //! Each sample's bits are predicted from the two samples north of it, as whole numbers (Lindstrom and Isenburg, "Fast
 //! and Efficient Compression of Floating-Point Data", 2006). A row keeps only the bits in which its errors differ
 //! from zero: not the high ones where the ground is smooth, nor the low ones where the heights are whole numbers.
+//!
+//! Saved worlds hold their heights in this form too, so it is a part of their format.
 
 use std::sync::Arc;
 

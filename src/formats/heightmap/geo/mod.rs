@@ -15,10 +15,10 @@ const MAX_MISALIGNMENT: f64 = 0.1;
 
 #[derive(Clone)]
 pub struct Georeference {
-    pub(super) keys: GeoKeys,
+    pub keys: GeoKeys,
     /// As in OGC GeoTIFF 1.1, annex B.6, with x east and y north. The keys say whether raster (0, 0) is the first
     /// sample or the corner of its cell.
-    pub(super) model_from_raster: DAffine2,
+    pub model_from_raster: DAffine2,
 }
 
 impl Georeference {

@@ -1,0 +1,196 @@
+//! `.world` files. `docs/worlds.md` describes them.
+//!
+//! A world is cut into parts, each filed under the hash of its bytes, and one more lists them all. So a save writes
+//! only the parts that the file lacks, every part is checked as it is read, and the list's hash is that of the world.
+
+mod backend;
+mod database;
+mod dressing;
+mod ground;
+mod manifest;
+mod models;
+mod objects;
+mod parts;
+mod recovery;
+#[cfg(test)]
+mod samples;
+mod terrain;
+#[cfg(test)]
+mod tests;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use redb::Database;
+use xxhash_rust::xxh3::xxh3_128;
+
+use self::backend::{Backend, Locked, cannot_write};
+use self::database::Snapshot;
+use self::manifest::Manifest;
+use self::parts::{Blob, Index, Packer, Unpacker};
+pub use self::recovery::{Leftover, Recovery};
+use super::{Storage, World};
+
+/// Raise it when any record changes, and go on reading the earlier ones.
+pub const FORMAT_VERSION: u32 = 1;
+/// Editing never waits for the disk on a map of up to this many samples.
+const HELD_SAMPLES: u64 = 8193 * 8193;
+
+/// An open `.world` file, which nobody else can open meanwhile.
+pub struct Store {
+    file: PathBuf,
+    /// It is opened by the first save, since opening it writes to the file.
+    database: Option<Database>,
+    locked: Arc<Locked>,
+    index: Index,
+    /// Keeps alive what `index` knows by its address.
+    last: Option<World>,
+}
+
+/// A world as it was read from its file, which is not held open.
+#[derive(Clone)]
+pub struct Saved {
+    file: PathBuf,
+    world: World,
+    format_version: u32,
+    root: Blob,
+    index: Index,
+}
+
+impl World {
+    /// Of its content, which the order of its objects and the camera's view are no part of.
+    pub fn hash(&self) -> Result<u128> {
+        let nothing = Index::default();
+        let manifest = Manifest::of(self, &Packer::new(&nothing, &|_, _| Ok(())), true)?;
+        Ok(xxh3_128(&postcard::to_stdvec(&manifest)?))
+    }
+}
+
+impl Saved {
+    /// Writes nothing.
+    pub fn read(file: &Path) -> Result<Self> {
+        Self::read_into(file, &usual_storage())
+    }
+
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    pub fn format_version(&self) -> u32 {
+        self.format_version
+    }
+
+    fn read_into(file: &Path, storage: &Storage) -> Result<Self> {
+        Locked::to_read(file)
+            .and_then(|locked| Self::load(file, &locked, storage))
+            .with_context(|| cannot("open", file))
+    }
+
+    fn load(file: &Path, locked: &Arc<Locked>, storage: &Storage) -> Result<Self> {
+        let snapshot = Snapshot::checked(locked)?;
+        let unpacker = Unpacker::new(&snapshot);
+        let world = unpacker.record::<Manifest>(&snapshot.root)?.world(&unpacker, storage)?;
+        let (format_version, root) = (snapshot.format_version, snapshot.root.clone());
+        Ok(Self { file: file.to_owned(), world, format_version, root, index: unpacker.finish() })
+    }
+}
+
+impl Store {
+    pub fn open(file: &Path) -> Result<(Self, World)> {
+        let open = || {
+            let locked = Locked::to_write(file)?;
+            let Saved { file, world, index, .. } = Saved::load(file, &locked, &usual_storage())?;
+            anyhow::Ok((Self { file, database: None, locked, index, last: Some(world.clone()) }, world))
+        };
+        open().with_context(|| cannot("open", file))
+    }
+
+    /// Writes nothing, and works on a read-only file.
+    pub fn read(file: &Path) -> Result<World> {
+        Saved::read(file).map(|saved| saved.world)
+    }
+
+    /// Like `open`, without reading it all again.
+    pub fn resume(Saved { file, world, root, index, .. }: &Saved) -> Result<Self> {
+        let resume = || {
+            let locked = Locked::to_write(file)?;
+            ensure!(Snapshot::trusted(&locked)?.root == *root, "it has changed since it was read; open it again");
+            Ok(Self { file: file.clone(), database: None, locked, index: index.clone(), last: Some(world.clone()) })
+        };
+        resume().with_context(|| cannot("open", file))
+    }
+
+    /// The file gets its name only when it is whole. It may replace a sound world that is not open, and nothing else.
+    pub fn create(file: &Path, world: &World) -> Result<Self> {
+        Self::create_whole(file, world).with_context(|| cannot("write", file))
+    }
+
+    /// All or nothing. When it returns, the world is on the disk.
+    pub fn save(&mut self, world: &World) -> Result<()> {
+        // What is written to a deleted file would be lost without a word.
+        let saved = if self.locked.is_at(&self.file) {
+            self.write(world)
+        } else {
+            Err(anyhow::anyhow!("it has been moved, replaced or deleted; save the world under another name"))
+        };
+        saved.with_context(|| cannot("save", &self.file))
+    }
+
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+
+    fn create_whole(file: &Path, world: &World) -> Result<Self> {
+        // A link stays a link.
+        let target = fs::canonicalize(file).or_else(|_| std::path::absolute(file)).map_err(cannot_write)?;
+        let folder = target.parent().context("it is a directory; name a file inside it")?;
+        let old = target.exists().then(|| Locked::to_write(&target)).transpose()?;
+        if let Some(old) = old.as_ref().filter(|old| !old.is_empty()) {
+            Snapshot::checked(old).context("a file of that name is in the way")?;
+        }
+        // `tempfile` would create the file for its owner only, whatever the umask.
+        let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path)).map_err(cannot_write)?;
+        let locked = Locked::to_write(draft.path())?;
+        let mut store = Self { file: file.to_owned(), database: None, locked, index: Index::default(), last: None };
+        store.write(world)?;
+        // Closing gives back the room that the database had set aside.
+        store.database = None;
+        if let Ok(metadata) = target.metadata() {
+            // File systems without permissions refuse this and lose nothing by it.
+            let _ = draft.as_file().set_permissions(metadata.permissions());
+        }
+        let named = if old.is_some() { draft.persist(&target) } else { draft.persist_noclobber(&target) };
+        named.map_err(|failure| cannot_write(failure.error))?;
+        // So that the name too survives a power cut, on systems where a folder can be opened.
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        Ok(store)
+    }
+
+    fn write(&mut self, world: &World) -> Result<()> {
+        // A database refuses all work after a failure, so it is put back only after a success.
+        let database = self.database.take().map_or_else(|| database::open(Backend::direct(&self.locked)), Ok)?;
+        // A save that failed may have reached the disk all the same.
+        let last = self.last.take();
+        if last.is_none() {
+            self.index = Index::of_keys(database::keys(&database)?);
+        }
+        self.index =
+            database::commit(&database, &self.index, |packer| packer.record(&Manifest::of(world, packer, false)?))?;
+        (self.database, self.last) = (Some(database), Some(world.clone()));
+        Ok(())
+    }
+}
+
+fn usual_storage() -> Storage {
+    Storage { held_samples: HELD_SAMPLES, ..Storage::default() }
+}
+
+fn cannot(verb: &str, file: &Path) -> String {
+    format!("cannot {verb} world {}", file.display())
+}
