@@ -26,7 +26,7 @@ pub(super) enum Pigment {
 
 pub(super) struct Coat {
     pigment: Pigment,
-    level: i32,
+    pub level: i32,
     under: Paint,
     /// The opacity so far, a page at a time.
     pages: FxHashMap<IVec2, Field>,
@@ -48,7 +48,11 @@ pub(super) fn check_material(world: &World, material: Option<usize>) -> Result<(
 /// The samples of level 0 around `area` of `level`.
 pub(super) fn at_level_0(area: Rect, level: i32) -> Rect {
     let area = widened(area, 1);
-    if level < 0 { widened(area.coarsened(1 << -level), 1) } else { Rect { min: area.min << level, max: area.max << level } }
+    if level < 0 {
+        widened(area.coarsened(1 << -level), 1)
+    } else {
+        Rect { min: area.min << level, max: area.max << level }
+    }
 }
 
 impl Coat {
@@ -63,7 +67,8 @@ impl Coat {
         if let Pigment::Material(material) = self.pigment {
             check_material(world, material)?;
         }
-        let weights = dab.brush.footprint(dab.at, world.heights.spacing_m(self.level), self.under.cover.size(self.level));
+        let weights =
+            dab.brush.footprint(dab.at, world.heights.spacing_m(self.level), self.under.cover.size(self.level));
         if weights.area.is_empty() {
             return Ok(None);
         }
@@ -90,12 +95,16 @@ impl Coat {
         }
         match self.pigment {
             Pigment::Material(material) => {
-                paint.cover.edit_over(&self.under.cover, self.level, area, |cell, old| old.painted(material, opacity.at(cell)));
+                paint.cover.edit_over(&self.under.cover, self.level, area, |cell, old| {
+                    old.painted(material, opacity.at(cell))
+                });
             }
-            Pigment::Tint([red, green, blue]) => paint.tint.edit_over(&self.under.tint, self.level, area, |cell, old| {
-                let weight = (opacity.at(cell) * 4096.0) as u32;
-                Tint::mix([old, Tint([red, green, blue, 255])], [4096 - weight, weight])
-            }),
+            Pigment::Tint([red, green, blue]) => {
+                paint.tint.edit_over(&self.under.tint, self.level, area, |cell, old| {
+                    let weight = (opacity.at(cell) * 4096.0) as u32;
+                    Tint::mix([old, Tint([red, green, blue, 255])], [4096 - weight, weight])
+                })
+            }
         }
         Some(Edit::Paint { area: at_level_0(area, self.level), paint })
     }

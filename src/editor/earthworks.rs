@@ -70,9 +70,15 @@ impl Road {
     /// Grades it, paints it and clears the trees from it.
     pub fn cut(&self, session: &mut Session) -> Result<()> {
         let (&Self { width_m, bank_m, depth_m, material, .. }, world) = (self, session.world());
-        ensure!((2..=MAX_POINTS).contains(&self.points.len()), "a road takes 2 to {MAX_POINTS} points; add or remove some");
+        ensure!(
+            (2..=MAX_POINTS).contains(&self.points.len()),
+            "a road takes 2 to {MAX_POINTS} points; add or remove some"
+        );
         for (name, length_m) in [("width", width_m), ("bank", bank_m), ("depth", depth_m)] {
-            ensure!((0.0..=1e5).contains(&length_m), "the road's {name} is {length_m} m; keep it between 0 and 100,000");
+            ensure!(
+                (0.0..=1e5).contains(&length_m),
+                "the road's {name} is {length_m} m; keep it between 0 and 100,000"
+            );
         }
         check_points(&self.points)?;
         check_material(world, material)?;
@@ -151,7 +157,10 @@ impl Band {
                     tiles.entry(tile).or_default().push(segment);
                 }
             }
-            ensure!(tiles.len() <= MAX_TILES, "this covers more than 8,192² samples; make it in shorter or narrower parts");
+            ensure!(
+                tiles.len() <= MAX_TILES,
+                "this covers more than 8,192² samples; make it in shorter or narrower parts"
+            );
         }
         let area = |tile: IVec2| Rect::new(tile * TILE_SIDE, IVec2::splat(TILE_SIDE)).intersection(heights.whole());
         Ok(Self { tiles: tiles.into_iter().map(|(tile, segments)| (area(tile), segments)).collect(), level_m, bank_m })
@@ -160,8 +169,10 @@ impl Band {
     fn graded(&self, heights: &Heights) -> Vec<Edit> {
         let (reach_m, spacing_m) = (self.level_m + self.bank_m, heights.spacing_m(0));
         let grade = |(tile, segments): &(Rect, Vec<[DVec3; 2]>)| {
-            let parts = segments.iter().map(|&segment| (segment, samples_near(segment, reach_m, heights).intersection(*tile)));
-            let area = Some(parts.clone().map(|(_, part)| part).fold(Rect::default(), Rect::hull)).filter(|area| !area.is_empty())?;
+            let parts =
+                segments.iter().map(|&segment| (segment, samples_near(segment, reach_m, heights).intersection(*tile)));
+            let area = Some(parts.clone().map(|(_, part)| part).fold(Rect::default(), Rect::hull))
+                .filter(|area| !area.is_empty())?;
             let mut samples = Field::of_heights(heights, 0, area).values;
             let mut closest = vec![(reach_m, 0.0); samples.len()];
             for (segment, cell) in parts.flat_map(|(segment, part)| part.cells().map(move |cell| (segment, cell))) {

@@ -3,7 +3,7 @@
 //! The drops follow Beyer, "Implementation of a method for hydraulic erosion", 2015, and the talus Musgrave, Kolb and
 //! Mace, "The Synthesis and Rendering of Eroded Fractal Terrains", 1989.
 
-use glam::{DVec2, IVec2, Vec2};
+use glam::{DVec2, IVec2, Vec2, Vec4};
 
 use super::field::{Field, widened};
 use super::stroke::Dab;
@@ -17,9 +17,9 @@ const RATE: f64 = 120.0;
 const CELLS_A_DROP: usize = 32;
 const DROP_STEPS: usize = 32;
 /// The share of its direction that a drop keeps at each step.
-const INERTIA: f32 = 0.35;
+const INERTIA: f32 = 0.55;
 /// What a drop can carry for each step that it has run, as a share of its fall in a step.
-const CAPACITY: f32 = 0.35;
+const CAPACITY: f32 = 0.17;
 /// The shares of its spare capacity that it takes up in a step, and of its excess that it sets down.
 const CUTTING: f32 = 0.25;
 const SETTLING: f32 = 0.15;
@@ -27,7 +27,7 @@ const SETTLING: f32 = 0.15;
 const REST_SLOPE: f32 = 0.85;
 /// The shares of the excess over that, and of any difference, that move to a neighbour.
 const SLIDING: f32 = 0.08;
-const CREEP: f32 = 0.004;
+const CREEP: f32 = 0.014;
 
 /// For each sample of `area` of level 0, before the brush's weight.
 pub(super) fn changes_m(heights: &Heights, area: Rect, dab: &Dab) -> Vec<f32> {
@@ -42,7 +42,11 @@ pub(super) fn changes_m(heights: &Heights, area: Rect, dab: &Dab) -> Vec<f32> {
     rain(&mut ground, spacing_m, dab.number);
     crumble(&mut ground, spacing_m.as_vec2());
     let share = dab.share(RATE) as f32;
-    ground.values.iter_mut().zip(&before.values).for_each(|(now_m, then_m)| *now_m = share * (*now_m - (then_m - datum_m)));
+    ground
+        .values
+        .iter_mut()
+        .zip(&before.values)
+        .for_each(|(now_m, then_m)| *now_m = share * (*now_m - (then_m - datum_m)));
     enlarged(&ground, level, area)
 }
 
@@ -63,7 +67,8 @@ fn rain(ground: &mut Field, spacing_m: DVec2, salt: i32) {
         let at = 0.5 + 0.5 * Vec2::from([0, 1].map(|axis| random(IVec2::new(number as i32, axis), salt)));
         Drop { at: at * end, heading: Vec2::ZERO, height_m: 0.0, load_m: 0.0 }
     };
-    let (mut drops, heights_m) = (Vec::from_iter((0..=ground.values.len() / CELLS_A_DROP).map(fall)), &mut ground.values);
+    let (mut drops, heights_m) =
+        (Vec::from_iter((0..=ground.values.len() / CELLS_A_DROP).map(fall)), &mut ground.values);
     // All take a step in turn, as the steps of one drop must wait for each other and the processor would idle.
     for step in 0..DROP_STEPS {
         drops.retain_mut(|drop| {
@@ -75,14 +80,18 @@ fn rain(ground: &mut Field, spacing_m: DVec2, salt: i32) {
             let corners = [index, index + 1, index + width, index + width + 1];
             let [a, b, c, d] = corners.map(|index| heights_m[index]);
             let (north, south) = (a + (b - a) * t.x, c + (d - c) * t.x);
-            let (height_m, rise) = (north + (south - north) * t.y, Vec2::new((b - a) + ((d - c) - (b - a)) * t.y, south - north));
+            let (height_m, rise) =
+                (north + (south - north) * t.y, Vec2::new((b - a) + ((d - c) - (b - a)) * t.y, south - north));
             let fall_m = if step == 0 { 0.0 } else { drop.height_m - height_m };
             let spare_m = CAPACITY * step as f32 * greater(fall_m, 0.0) - drop.load_m;
-            // It never digs below the next step's ground, or it would leave a pit.
-            let cut_m = lesser(CUTTING * spare_m, 0.5 * rise.abs().max_element());
-            let taken_m = if spare_m > 0.0 { cut_m } else { lesser(SETTLING * spare_m, greater(fall_m, -drop.load_m)) };
-            let shares = [(1.0 - t.x) * (1.0 - t.y), t.x * (1.0 - t.y), (1.0 - t.x) * t.y, t.x * t.y];
-            corners.into_iter().zip(shares).for_each(|(index, share)| heights_m[index] -= share * taken_m);
+            let wanted_m = spare_m * if spare_m > 0.0 { CUTTING } else { SETTLING };
+            let shares = Vec4::new(1.0 - t.x, t.x, 1.0 - t.x, t.x) * Vec4::new(1.0 - t.y, 1.0 - t.y, t.y, t.y);
+            // It makes no new pit or peak, which would feed on itself.
+            let old_m = Vec4::new(a, b, c, d);
+            let new_m =
+                (old_m - shares * wanted_m).max(Vec4::splat(old_m.min_element())).min(Vec4::splat(old_m.max_element()));
+            corners.into_iter().zip(new_m.to_array()).for_each(|(index, new_m)| heights_m[index] = new_m);
+            let taken_m = (old_m - new_m).element_sum();
             let downhill = -rise * stretch;
             drop.heading = INERTIA * drop.heading + downhill * ((1.0 - INERTIA) / (downhill.length() + 1e-12));
             (drop.at, drop.height_m, drop.load_m) = (drop.at + drop.heading, height_m, drop.load_m + taken_m);
@@ -94,7 +103,9 @@ fn rain(ground: &mut Field, spacing_m: DVec2, salt: i32) {
 fn crumble(ground: &mut Field, spacing_m: Vec2) {
     let (width, before) = (ground.width(), ground.values.clone());
     // Rows run on into each other, which harms only the margin.
-    for (step, run_m) in [(1, spacing_m.x), (width, spacing_m.y), (width - 1, spacing_m.length()), (width + 1, spacing_m.length())] {
+    for (step, run_m) in
+        [(1, spacing_m.x), (width, spacing_m.y), (width - 1, spacing_m.length()), (width + 1, spacing_m.length())]
+    {
         let inflow = |from_m: f32, to_m: f32| {
             let (fall_m, rest_m) = (from_m - to_m, REST_SLOPE * run_m);
             CREEP * fall_m + SLIDING * (fall_m - lesser(greater(fall_m, -rest_m), rest_m))
@@ -109,7 +120,9 @@ fn crumble(ground: &mut Field, spacing_m: Vec2) {
 /// `area` of level 0, bilinear in a field of `level` that reaches past it.
 fn enlarged(coarse: &Field, level: i32, area: Rect) -> Vec<f32> {
     let [columns, rows] = [0, 1].map(|axis| {
-        let place = |cell: i32| (((cell >> level) - coarse.area.min[axis]) as usize, (cell as f32 / (1 << level) as f32).fract());
+        let place = |cell: i32| {
+            (((cell >> level) - coarse.area.min[axis]) as usize, (cell as f32 / (1 << level) as f32).fract())
+        };
         Vec::from_iter((area.min[axis]..area.max[axis]).map(place))
     });
     let widen = |row: &[f32]| Vec::from_iter(columns.iter().map(|&(x, t)| row[x] + (row[x + 1] - row[x]) * t));

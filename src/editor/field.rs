@@ -41,7 +41,9 @@ impl Field {
         (0..side - 1).for_each(|y| columns.iter_mut().zip(row(y)).for_each(|(sum, value)| *sum += value));
         for (y, means) in means.values.chunks_exact_mut(width + 1 - side).enumerate() {
             let mut total = 0.0;
-            for ((sum, column), (south, north)) in sums[1..].iter_mut().zip(&mut columns).zip(row(y + side - 1).zip(row(y))) {
+            for ((sum, column), (south, north)) in
+                sums[1..].iter_mut().zip(&mut columns).zip(row(y + side - 1).zip(row(y)))
+            {
                 total += *column + south;
                 (*sum, *column) = (total, *column + south - north);
             }
@@ -59,7 +61,8 @@ pub(super) fn widened(area: Rect, by: i32) -> Rect {
 
 /// The samples of a grid of `size` that lie between two corners, which are in cells.
 pub(super) fn samples_between(min: DVec2, max: DVec2, size: IVec2) -> Rect {
-    let [min, max] = [min.ceil(), max.floor() + 1.0].map(|corner| corner.clamp(DVec2::ZERO, size.as_dvec2()).as_ivec2());
+    let [min, max] =
+        [min.ceil(), max.floor() + 1.0].map(|corner| corner.clamp(DVec2::ZERO, size.as_dvec2()).as_ivec2());
     Rect { min, max }
 }
 

@@ -24,7 +24,10 @@ pub fn fill(session: &mut Session, at: DVec2, material: Option<usize>, brush: Br
     check_material(world, material)?;
     let (spacing_m, cells) = (world.heights.spacing_m(0), world.heights.cells(0));
     let seed = (at / spacing_m).round();
-    ensure!((seed.cmpge(DVec2::ZERO) & seed.cmple(cells)).all(), "there is no ground at {at}; choose a point on the map");
+    ensure!(
+        (seed.cmpge(DVec2::ZERO) & seed.cmple(cells)).all(),
+        "there is no ground at {at}; choose a point on the map"
+    );
     let found = flood(world, seed.as_ivec2(), (3.0 + 40.0 * brush.strength.powi(2)).to_radians() as f32);
 
     let border = (0.25 * (1.0 - brush.hardness) * brush.radius_m / spacing_m.max_element()).min(MAX_BORDER_SAMPLES);
@@ -46,7 +49,8 @@ fn flood(World { heights, paint, water_m, .. }: &World, seed: IVec2, tolerance_r
 
     let angle = |cell: IVec2| {
         let rise = IVec2::AXES.map(|axis| {
-            let [back, on] = [-SLOPE_SAMPLES, SLOPE_SAMPLES].map(|by| (cell + by * axis).clamp(IVec2::ZERO, heights.size() - 1));
+            let [back, on] =
+                [-SLOPE_SAMPLES, SLOPE_SAMPLES].map(|by| (cell + by * axis).clamp(IVec2::ZERO, heights.size() - 1));
             (ground.at(on) - ground.at(back)) / (on - back).element_sum() as f32
         });
         (Vec2::from(rise) / heights.spacing_m(0).as_vec2()).length().atan()

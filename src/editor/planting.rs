@@ -62,7 +62,8 @@ pub(super) fn scatter(world: &World, kinds: &[Kind], spacing_m: f64, dab: &Dab) 
 
 /// A prop keeps others off all that it covers, however small the spacing.
 fn is_taken(World { forest, props, .. }: &World, xz: DVec2, spacing_m: f64) -> bool {
-    let is_within = |object: &Object, reach_m: f64| object.position.xz().as_dvec2().distance_squared(xz) < reach_m.powi(2);
+    let is_within =
+        |object: &Object, reach_m: f64| object.position.xz().as_dvec2().distance_squared(xz) < reach_m.powi(2);
     let reach_m = |prop: &Object| f64::from(prop.scale * props.kinds()[prop.kind as usize].extent().reach_m);
     forest.around(xz - spacing_m, xz + spacing_m).any(|(_, tree)| is_within(tree, spacing_m))
         || props.around(xz - spacing_m, xz + spacing_m).any(|(_, prop)| is_within(prop, spacing_m.max(reach_m(prop))))

@@ -45,7 +45,8 @@ pub(super) fn dab(heights: &Heights, shaping: Shaping, dab: &Dab) -> Option<Edit
         }
         Shaping::Flatten(level_m) => {
             let share = dab.share(FLATTENING_RATE) as f32;
-            ground.shift(std::iter::repeat_n(level_m, ground.samples.len()), |height_m, to_m| share * (to_m - height_m));
+            ground
+                .shift(std::iter::repeat_n(level_m, ground.samples.len()), |height_m, to_m| share * (to_m - height_m));
         }
         Shaping::Noise(salt) => ground.shift(noise(area, brush.radius_m / spacing_m, salt), |_, by| 0.6 * rise_m * by),
         Shaping::Erode => ground.shift(erosion::changes_m(heights, area, dab), |_, by_m| by_m),
@@ -87,7 +88,8 @@ fn noise(area: Rect, radius: DVec2, salt: i32) -> Vec<f32> {
         let salt = salt.wrapping_add(2 * octave);
         // For each column and row: its cell of the lattice, and how far across that it lies.
         let [columns, rows] = [0, 1].map(|axis| {
-            let place = |cell: i32| f64::from(cell) / wavelength[axis] + 1.0 + f64::from(random(IVec2::AXES[axis], salt));
+            let place =
+                |cell: i32| f64::from(cell) / wavelength[axis] + 1.0 + f64::from(random(IVec2::AXES[axis], salt));
             Vec::from_iter((area.min[axis]..area.max[axis]).map(place).map(|at| (at as i32, at.fract() as f32)))
         });
         let (first, last) = (columns[0].0, columns[columns.len() - 1].0);

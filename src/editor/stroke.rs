@@ -3,10 +3,12 @@
 use anyhow::{Result, ensure};
 use glam::DVec2;
 
+use super::brush::MIN_RADIUS_SAMPLES;
 use super::coat::{Coat, Pigment};
 use super::sculpt::{self, Shaping};
 use super::{Brush, Session, planting};
 use crate::math::random;
+use crate::world::Heights;
 
 const TICK_S: f64 = 1.0 / 60.0;
 /// A brush over more samples than this dabs less often and more deeply, so that a frame never falls behind.
@@ -94,6 +96,17 @@ enum Tool {
     Erase,
 }
 
+impl Tool {
+    /// A smaller brush acts as one of this radius.
+    fn least_radius_m(&self, heights: &Heights) -> f64 {
+        match self {
+            Self::Sculpt(_) => MIN_RADIUS_SAMPLES * heights.spacing_m(0).min_element(),
+            Self::Coat(coat) => MIN_RADIUS_SAMPLES * heights.spacing_m(coat.level).min_element(),
+            Self::Scatter(..) | Self::Erase => 0.0,
+        }
+    }
+}
+
 pub struct Stroke {
     name: &'static str,
     tool: Tool,
@@ -137,9 +150,11 @@ impl Stroke {
             self.flush(session)?;
         }
         let (spacing_m, seconds) = (session.world().heights.spacing_m(0), seconds.min(LONGEST_TICK_S));
-        let radius_m = self.dab.brush.radius_m.max(spacing_m.min_element().min(0.5));
+        let radius_m = self.dab.brush.radius_m.max(self.tool.least_radius_m(&session.world().heights));
         let ticks = (2.0 * radius_m / spacing_m).element_product() / SAMPLES_A_TICK;
         let tick_s = (TICK_S * ticks.max(1.0)).min(LONGEST_TICK_S);
+        // The dabs of a fast drag have a budget too: three ticks' worth of samples.
+        let most_dabs = (3.0 / ticks).floor().clamp(2.0, MAX_DABS_A_TICK);
         let from = std::mem::replace(&mut self.at, to);
         self.since_s += seconds;
         // The slack is for frames that add up to a tick but for rounding.
@@ -147,7 +162,7 @@ impl Stroke {
             self.since_s -= tick_s;
             let (start, end) = (self.dab.at, to.lerp(from, (self.since_s / seconds.max(1e-9)).clamp(0.0, 1.0)));
             let radii = start.distance(end) / radius_m;
-            let dabs = (radii / STEP_RADII - 1e-6).ceil().clamp(1.0, (MAX_DABS_A_TICK / (16.0 * ticks)).clamp(2.0, MAX_DABS_A_TICK).floor());
+            let dabs = (radii / STEP_RADII - 1e-6).ceil().clamp(1.0, most_dabs);
             self.dab.seconds = (tick_s / dabs).max(CROSSING_S * (radii / dabs).min(1.0));
             for dab in 1..=dabs as u32 {
                 self.dab.at = (start.lerp(end, f64::from(dab) / dabs) / GRAIN_M).round() * GRAIN_M;

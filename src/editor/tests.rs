@@ -29,7 +29,9 @@ fn actions() -> [Action; 10] {
 fn drag(session: &mut Session, action: Action, brush: Brush, [from, to]: [DVec2; 2], seconds: f64, frames: u32) {
     let mut stroke = Stroke::begin(session, action, brush, from);
     for frame in 1..=frames {
-        stroke.extend(session, from.lerp(to, f64::from(frame) / f64::from(frames)), seconds / f64::from(frames)).unwrap();
+        stroke
+            .extend(session, from.lerp(to, f64::from(frame) / f64::from(frames)), seconds / f64::from(frames))
+            .unwrap();
     }
     session.finish();
 }
@@ -55,9 +57,21 @@ fn play(session: &mut Session, choice: usize, [a, b]: [DVec2; 2], size: f64) {
     let edit = match choice {
         0..10 => return drag(session, actions()[choice].clone(), brush, [a, b], 0.05, 2),
         10 => return ramp(session, from, to, brush).unwrap(),
-        11 => return Road { points: vec![from, from.zyx(), to], width_m: 4.0, bank_m: 3.0, depth_m: size, material: Some(5) }.cut(session).unwrap(),
+        11 => {
+            return Road {
+                points: vec![from, from.zyx(), to],
+                width_m: 4.0,
+                bank_m: 3.0,
+                depth_m: size,
+                material: Some(5),
+            }
+            .cut(session)
+            .unwrap();
+        }
         12 => return fill(session, a.clamp(DVec2::ZERO, MIDDLE), Some(1), brush).unwrap(),
-        13 => Edit::Things(some().map(|thing| Change::replace(thing, thing.moved_to(thing.position() + from / 9.0))).collect()),
+        13 => Edit::Things(
+            some().map(|thing| Change::replace(thing, thing.moved_to(thing.position() + from / 9.0))).collect(),
+        ),
         14 => Edit::Things(some().map(Change::remove).collect()),
         15 => Edit::Things(some().chain([Thing::Decal(decal(from))]).map(Change::add).collect()),
         16 => Edit::TreeKind { index: world.forest.kinds().len(), kind: Some(tree_kind()) },
@@ -112,13 +126,26 @@ proptest! {
 #[test]
 fn a_long_stroke_costs_what_it_touched_and_the_oldest_steps_go() {
     let mut session = session(500, hills);
-    session.selection = vec![session.world().things_in(&EVERYWHERE).into_iter().find(|own| own.position().xz().distance(MIDDLE) < 9.0).unwrap()];
+    session.selection = vec![
+        session
+            .world()
+            .things_in(&EVERYWHERE)
+            .into_iter()
+            .find(|own| own.position().xz().distance(MIDDLE) < 9.0)
+            .unwrap(),
+    ];
     let (selected, brush) = (session.selection[0], Brush::default());
     hold(&mut session, Action::Raise, brush, 3);
     let bytes = session.history_bytes();
-    assert!((64 << 10..100 << 10).contains(&bytes) && session.selection[0].position().y > selected.position().y + 5.0, "{bytes}");
+    assert!(
+        (64 << 10..100 << 10).contains(&bytes) && session.selection[0].position().y > selected.position().y + 5.0,
+        "{bytes}"
+    );
     session.undo().unwrap();
-    assert_eq!((&session.selection[..], session.undo_name(), session.redo_name()), (&[selected][..], None, Some("Raise")));
+    assert_eq!(
+        (&session.selection[..], session.undo_name(), session.redo_name()),
+        (&[selected][..], None, Some("Raise"))
+    );
 
     session.max_bytes = 7 * bytes / 2;
     (0..6).for_each(|_| hold(&mut session, Action::Lower, brush, 1));
@@ -130,7 +157,14 @@ fn every_stroke_is_the_same_at_30_and_240_frames_a_second_and_a_click_does_somet
     for action in actions() {
         let [slow, fast] = [15, 120].map(|frames| {
             let mut session = session(100, hills);
-            drag(&mut session, action.clone(), Brush::default(), [DVec2::new(-8.0, 20.0), DVec2::new(112.0, 80.0)], 0.5, frames);
+            drag(
+                &mut session,
+                action.clone(),
+                Brush::default(),
+                [DVec2::new(-8.0, 20.0), DVec2::new(112.0, 80.0)],
+                0.5,
+                frames,
+            );
             state(session.world())
         });
         let mut clicked = session(100, hills);
@@ -149,7 +183,8 @@ fn a_thousand_dabs_of_a_centimetre_raise_ten_metres_at_altitude_with_the_trees()
         // The press is worth six dabs.
         drag(&mut session, Action::Raise, brush, [MIDDLE; 2], 994.0 / 60.0, 497);
         assert!((height_m(&session, 64.0, 64.0) - altitude_m - 10.0).abs() < 0.01);
-        let trees = session.world().forest.objects().iter().filter(|tree| tree.position.xz().distance(MIDDLE.as_vec2()) < 7.0);
+        let trees =
+            session.world().forest.objects().iter().filter(|tree| tree.position.xz().distance(MIDDLE.as_vec2()) < 7.0);
         let worst_m = trees.map(|tree| (f64::from(tree.position.y) - altitude_m - 10.0).abs()).reduce(f64::max);
         assert!(worst_m.unwrap() < 0.02, "{worst_m:?}");
     }
@@ -158,10 +193,19 @@ fn a_thousand_dabs_of_a_centimetre_raise_ten_metres_at_altitude_with_the_trees()
 #[test]
 fn a_brush_smaller_than_a_sample_acts() {
     for action in &actions()[..9] {
-        let mut session = Session::new(peopled(Heights::new(IVec2::splat(40), DVec2::splat(30.0), 0.0, hills), 0).into());
-        drag(&mut session, action.clone(), Brush { radius_m: 0.1, ..Brush::default() }, [DVec2::splat(615.0); 2], 0.0, 1);
+        let mut session =
+            Session::new(peopled(Heights::new(IVec2::splat(40), DVec2::splat(30.0), 0.0, hills), 0).into());
+        drag(
+            &mut session,
+            action.clone(),
+            Brush { radius_m: 0.1, ..Brush::default() },
+            [DVec2::splat(615.0); 2],
+            0.0,
+            1,
+        );
         let ground = |heights: &Heights| Field::of_heights(heights, 0, heights.whole()).values;
-        let is_sculpted = ground(&session.world().heights) != Vec::from_iter(Rect::new(IVec2::ZERO, IVec2::splat(40)).cells().map(hills));
+        let is_sculpted = ground(&session.world().heights)
+            != Vec::from_iter(Rect::new(IVec2::ZERO, IVec2::splat(40)).cells().map(hills));
         let dirty = session.take_dirty();
         assert!(is_sculpted || dirty.trees || dirty.props || !dirty.paint.is_empty(), "{action:?}");
     }
@@ -172,7 +216,14 @@ fn a_brush_of_1024_samples_works_over_the_edge_of_a_wide_map() {
     let heights = Heights::new(IVec2::new(8192, 300), DVec2::ONE, 0.0, |cell| hills(cell) + random(cell, 2));
     for action in &actions()[..8] {
         let mut session = Session::new(World::bare(heights.clone()).into());
-        drag(&mut session, action.clone(), Brush { radius_m: 512.0, ..Brush::default() }, [DVec2::new(8300.0, -40.0); 2], 0.0, 1);
+        drag(
+            &mut session,
+            action.clone(),
+            Brush { radius_m: 512.0, ..Brush::default() },
+            [DVec2::new(8300.0, -40.0); 2],
+            0.0,
+            1,
+        );
         let dirty = session.take_dirty();
         let area = dirty.heights.hull(dirty.paint);
         assert!(area.max == heights.size() && (7770..7790).contains(&area.min.x), "{action:?}: {area:?}");
@@ -191,7 +242,16 @@ fn smoothing_keeps_a_plane_flattening_levels_it_and_erosion_brings_down_a_cliff(
 
     let mut cliff = session(0, |cell| if cell.x < 64 { 10.0 } else { 0.0 });
     hold(&mut cliff, Action::Erode, Brush::default(), 2);
-    assert!(height_m(&cliff, 62.0, 64.0) < 8.0 && height_m(&cliff, 66.0, 64.0) > 1.0);
+    assert!(height_m(&cliff, 62.0, 64.0) < 8.0 && height_m(&cliff, 66.0, 64.0) > 0.5);
+}
+
+#[test]
+fn erosion_cuts_gullies_down_a_slope_and_never_runs_away() {
+    let mut session = session(0, |cell| 0.5 * cell.x as f32);
+    hold(&mut session, Action::Erode, Brush { radius_m: 50.0, strength: 1.0, hardness: 0.8 }, 3);
+    let across_m = Vec::from_iter((34..94).map(|z| height_m(&session, 64.0, z.into())));
+    let gullies = across_m.array_windows().filter(|[a, _, own, _, b]| own + 0.5 < a.min(*b)).count();
+    assert!(gullies >= 4 && session.world().heights.range_m() == [0.0, 64.0], "{across_m:.1?}");
 }
 
 #[test]
@@ -236,8 +296,17 @@ fn scattered_trees_keep_apart_and_off_water_and_cliffs_and_can_be_erased() {
 #[test]
 fn a_ramp_is_even_and_a_road_is_level_painted_and_clear() {
     let mut session = session(1000, hills);
-    ramp(&mut session, DVec3::new(10.0, 20.0, 9.0), DVec3::new(110.0, 70.0, 9.0), Brush { radius_m: 6.0, ..Brush::default() }).unwrap();
-    assert_eq!([height_m(&session, 30.0, 10.0), height_m(&session, 30.0, 15.0)], [30.0, hills(IVec2::new(30, 15)).into()]);
+    ramp(
+        &mut session,
+        DVec3::new(10.0, 20.0, 9.0),
+        DVec3::new(110.0, 70.0, 9.0),
+        Brush { radius_m: 6.0, ..Brush::default() },
+    )
+    .unwrap();
+    assert_eq!(
+        [height_m(&session, 30.0, 10.0), height_m(&session, 30.0, 15.0)],
+        [30.0, hills(IVec2::new(30, 15)).into()]
+    );
 
     let points = vec![DVec3::new(5.0, 40.0, 40.0), DVec3::new(60.0, 55.0, 90.0), DVec3::new(140.0, 45.0, 60.0)];
     let road = Road { points, width_m: 8.0, bank_m: 6.0, depth_m: 0.0, material: Some(4) };
@@ -251,17 +320,23 @@ fn a_ramp_is_even_and_a_road_is_level_painted_and_clear() {
             assert!((height_m(&session, xz.x, xz.y) - point.y).abs() < 0.06);
             assert!(share(&session, 0, xz.round().as_ivec2().into(), 4) > 0.9);
         }
-        assert!(session.world().forest.objects().iter().all(|tree| point.xz().distance(tree.position.xz().into()) > 6.0));
+        assert!(
+            session.world().forest.objects().iter().all(|tree| point.xz().distance(tree.position.xz().into()) > 6.0)
+        );
     }
     assert!(session.world().forest.objects().len() > 700);
 }
 
 #[test]
 fn a_river_never_runs_uphill_whichever_end_is_given_first() {
-    let mut points = Vec::from_iter([50.0, 44.0, 58.0, 40.0].into_iter().zip(0..).map(|(y, x)| DVec3::new(f64::from(4 + 40 * x), y, 64.0)));
+    let mut points = Vec::from_iter(
+        [50.0, 44.0, 58.0, 40.0].into_iter().zip(0..).map(|(y, x)| DVec3::new(f64::from(4 + 40 * x), y, 64.0)),
+    );
     for _ in 0..2 {
         let mut session = session(0, hills);
-        Road { points: points.clone(), width_m: 4.0, bank_m: 5.0, depth_m: 2.0, material: None }.cut(&mut session).unwrap();
+        Road { points: points.clone(), width_m: 4.0, bank_m: 5.0, depth_m: 2.0, material: None }
+            .cut(&mut session)
+            .unwrap();
         let bed_m = Vec::from_iter((4..=124).map(|x| height_m(&session, x.into(), 64.0)));
         assert!(bed_m.is_sorted_by(|a, b| a >= b) && [bed_m[0], bed_m[120]] == [48.0, 38.0]);
         points.reverse();
@@ -274,7 +349,10 @@ fn a_fill_stops_at_other_paint_and_other_slopes_with_a_soft_border() {
     let points = vec![DVec3::new(90.0, 0.0, -9.0), DVec3::new(90.0, 0.0, 105.0)];
     Road { points, width_m: 10.0, bank_m: 0.0, depth_m: 0.0, material: Some(4) }.cut(&mut session).unwrap();
     fill(&mut session, MIDDLE, Some(1), Brush::default()).unwrap();
-    assert_eq!([[0, 0], [84, 50], [91, 50], [110, 50], [30, 110]].map(|at| share(&session, 0, at, 1)), [1.0, 1.0, 0.0, 0.0, 0.0]);
+    assert_eq!(
+        [[0, 0], [84, 50], [91, 50], [110, 50], [30, 110]].map(|at| share(&session, 0, at, 1)),
+        [1.0, 1.0, 0.0, 0.0, 0.0]
+    );
     assert!((97..105).any(|z| (0.1..0.9).contains(&share(&session, 0, [30, z], 1))));
 }
 

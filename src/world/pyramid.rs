@@ -92,7 +92,8 @@ impl Pyramid {
                 }
             }
             let reach = |area: &Rect| Rect { min: area.min - 2, max: area.max + 1 }.intersection(whole);
-            for patch in FxHashSet::from_iter(areas.iter().flat_map(|area| reach(area).coarsened(PATCH_CELLS).cells())) {
+            for patch in FxHashSet::from_iter(areas.iter().flat_map(|area| reach(area).coarsened(PATCH_CELLS).cells()))
+            {
                 let (corner, side) = (patch * PATCH_CELLS, IVec2::splat(PATCH_CELLS));
                 grid.read(Rect::new(corner - 1, side + 3), window.as_flattened_mut());
                 let measured = relief::measure(&window, corner / BLOCK_CELLS, finer.map(|finer| &finer.blocks));

@@ -117,7 +117,9 @@ impl World {
                 patch.decals = Some(Decals { pictures, ..Decals::clone(&self.decals) }.into());
             }
             Edit::Water(level_m) => patch.water_m = Some(checks::water(level_m)?).filter(|&new| new != self.water_m),
-            Edit::Setting(setting) => patch.setting = Some(checks::setting(setting)?).filter(|&new| new != self.setting),
+            Edit::Setting(setting) => {
+                patch.setting = Some(checks::setting(setting)?).filter(|&new| new != self.setting)
+            }
             Edit::Many(edits) => {
                 let mut draft = self.clone();
                 edits.into_iter().try_for_each(|edit| draft.apply_for_patch(edit).map(|own| patch.absorb(own)))?;

@@ -150,7 +150,10 @@ impl Located {
         let count = objects.len() - self.taken.len() + added().count();
         ensure!(count <= MAX_OBJECTS, "there would be {count} {what}s, past the limit of {MAX_OBJECTS}; remove some");
         let is_kindless = |object: &Object| object.kind as usize >= kinds;
-        ensure!(!added().any(|object| is_kindless(&object)), "a {what} is of no kind of the {kinds}; add its kind first");
+        ensure!(
+            !added().any(|object| is_kindless(&object)),
+            "a {what} is of no kind of the {kinds}; add its kind first"
+        );
         let is_orphan = |(index, object)| is_kindless(object) && !self.taken.contains(&index);
         let is_in_use = kinds < population.kinds().len() && objects.iter().enumerate().any(is_orphan);
         ensure!(!is_in_use, "that kind of {what} is in use; remove every {what} of it first");
@@ -172,13 +175,17 @@ impl World {
         trees.check(&self.forest, patch.tree_kinds.as_deref(), "tree")?;
         props.check(&self.props, patch.prop_kinds.as_deref(), "prop")?;
         if let Some(Decals { placed, pictures, .. }) = patch.decals.as_deref() {
-            ensure!(placed.len() <= MAX_DECALS, "there would be more than the limit of {MAX_DECALS} decals; remove some");
+            ensure!(
+                placed.len() <= MAX_DECALS,
+                "there would be more than the limit of {MAX_DECALS} decals; remove some"
+            );
             let have_pictures = placed.iter().all(|decal| (decal.picture as usize) < pictures.len());
             ensure!(have_pictures, "a decal would have no picture; add the picture first, or remove the decal");
         }
         let mut inverse = Patch::default();
         if patch.cover.len() + patch.tint.len() > 0 {
-            let (cover, tint) = (with_pages(&self.paint.cover, &patch.cover)?, with_pages(&self.paint.tint, &patch.tint)?);
+            let (cover, tint) =
+                (with_pages(&self.paint.cover, &patch.cover)?, with_pages(&self.paint.tint, &patch.tint)?);
             inverse = self.exchange_paint(patch.painted, Paint { cover, tint });
         }
 
@@ -214,7 +221,10 @@ impl World {
         let ([mut trees, mut props], mut inverses) = (<[Located; 2]>::default(), Vec::with_capacity(changes.len()));
         for &Change { before, after } in changes.iter().filter(|change| change.before != change.after) {
             let sorts = before.zip(after).map(|(a, b)| [a, b].map(|thing| std::mem::discriminant(&thing)));
-            ensure!(sorts.is_none_or(|[a, b]| a == b), "trees, props and decals cannot turn into each other; remove and add");
+            ensure!(
+                sorts.is_none_or(|[a, b]| a == b),
+                "trees, props and decals cannot turn into each other; remove and add"
+            );
             let object = if let Some(Thing::Tree(object) | Thing::Prop(object)) = after { Some(object) } else { None };
             let (index, located) = match (before, after) {
                 (Some(Thing::Tree(tree)), _) => (self.forest.find(&tree, &mut trees.taken), &mut trees),

@@ -26,7 +26,14 @@ pub fn tree_kind() -> TreeKind {
 }
 
 pub fn decal(position: DVec3) -> Decal {
-    Decal { position, rotation: Quat::IDENTITY, size_m: Vec3::splat(4.0), picture: 0, colour: Vec3::ONE, kind: DecalKind::Paint }
+    Decal {
+        position,
+        rotation: Quat::IDENTITY,
+        size_m: Vec3::splat(4.0),
+        picture: 0,
+        colour: Vec3::ONE,
+        kind: DecalKind::Paint,
+    }
 }
 
 /// With this many trees, a tenth as many rocks and as many decals as rocks, all on the ground.
@@ -37,7 +44,12 @@ pub fn peopled(heights: Heights, trees: i32) -> World {
         place.with_y(heights.ground_under(place))
     };
     let objects = |count: i32, salt: i32| {
-        Vec::from_iter((0..count).map(|at| Object { position: place(at, salt).as_vec3(), yaw_degrees: 0.0, scale: 1.0, kind: 0 }))
+        Vec::from_iter((0..count).map(|at| Object {
+            position: place(at, salt).as_vec3(),
+            yaw_degrees: 0.0,
+            scale: 1.0,
+            kind: 0,
+        }))
     };
     let picture = DecalPicture { name: "blank".into(), texels: RgbaImage::new(DECAL_TEXELS, DECAL_TEXELS).into() };
     let placed = (0..trees / 10).map(|number| decal(place(number, 3))).collect();
@@ -52,12 +64,15 @@ pub fn peopled(heights: Heights, trees: i32) -> World {
 /// All that an edit can change, bit for bit. Trees and props are in no order.
 pub fn state(world: &World) -> impl PartialEq + use<> {
     fn pages<T: Texel>(layer: &Layer<T>) -> Vec<([i32; 3], Vec<T>)> {
-        let mut pages = Vec::from_iter(layer.pages().map(|(key, page)| ([key.level, key.at.x, key.at.y], page.to_vec())));
+        let mut pages =
+            Vec::from_iter(layer.pages().map(|(key, page)| ([key.level, key.at.x, key.at.y], page.to_vec())));
         pages.sort_by_key(|(key, _)| *key);
         pages
     }
     let objects = [world.forest.objects(), world.props.objects()].map(|objects| {
-        let bits = |own: &Object| (own.position.extend(own.scale).to_array().map(f32::to_bits), own.yaw_degrees.to_bits(), own.kind);
+        let bits = |own: &Object| {
+            (own.position.extend(own.scale).to_array().map(f32::to_bits), own.yaw_degrees.to_bits(), own.kind)
+        };
         let mut objects = Vec::from_iter(objects.iter().map(bits));
         objects.sort_unstable();
         objects
@@ -91,13 +106,17 @@ fn assert_like_a_new_map(heights: &Heights) {
 /// Returns its depth.
 fn assert_sound<K: Kind>(population: &Population<K>, stand: &Stand) -> u32 {
     let objects = &population.objects()[stand.objects.clone()];
-    let bounds = objects.iter().map(|own| own.bounds(&population.kinds()[own.kind as usize].extent())).reduce(Aabb::hull);
+    let bounds =
+        objects.iter().map(|own| own.bounds(&population.kinds()[own.kind as usize].extent())).reduce(Aabb::hull);
     assert_eq!(Some(stand.bounds), bounds);
     let Some([a, b]) = stand.halves.as_deref() else {
         assert!(objects.len() <= 32);
         return 0;
     };
-    assert_eq!([a.objects.start, a.objects.end, b.objects.end], [stand.objects.start, b.objects.start, stand.objects.end]);
+    assert_eq!(
+        [a.objects.start, a.objects.end, b.objects.end],
+        [stand.objects.start, b.objects.start, stand.objects.end]
+    );
     1 + assert_sound(population, a).max(assert_sound(population, b))
 }
 
@@ -141,7 +160,13 @@ fn a_map_on_disk_takes_edits() {
     let inverse = world.apply(heights_edit(area, |cell| cell.x as f32)).unwrap();
     assert_like_a_new_map(&world.heights);
     assert!(world.heights.held_level() > 0 && world.heights.fetch(0, area));
-    assert_eq!((world.heights.height_at(0, 130.0 * world.heights.spacing_m(0).with_y(0.0)), world.heights.changed_since(&earlier.heights).len()), (130.0, 2));
+    assert_eq!(
+        (
+            world.heights.height_at(0, 130.0 * world.heights.spacing_m(0).with_y(0.0)),
+            world.heights.changed_since(&earlier.heights).len()
+        ),
+        (130.0, 2)
+    );
     world.apply(inverse).unwrap();
     assert!(state(&world) == state(&earlier) && world.heights.changed_since(&earlier.heights).is_empty());
 }

@@ -41,13 +41,27 @@ impl<T: Texel> Layer<T> {
     }
 
     /// `area` is on the map, and `change` leaves alone what is outside the pages `keys`.
-    pub(super) fn edit_pages(&mut self, level: i32, area: Rect, keys: &[IVec2], under: Option<&Self>, change: impl Fn(IVec2, T) -> T + Sync) {
+    pub(super) fn edit_pages(
+        &mut self,
+        level: i32,
+        area: Rect,
+        keys: &[IVec2],
+        under: Option<&Self>,
+        change: impl Fn(IVec2, T) -> T + Sync,
+    ) {
         let rewrites = keys.par_iter().filter_map(|&key| self.rewrite(level, key, area, under, &change)).collect();
         self.edit_finer(level, area, keys, under, &change);
         self.store_with_ancestors(level, rewrites);
     }
 
-    fn rewrite(&self, level: i32, key: IVec2, area: Rect, under: Option<&Self>, change: impl Fn(IVec2, T) -> T) -> Option<Rewrite<T>> {
+    fn rewrite(
+        &self,
+        level: i32,
+        key: IVec2,
+        area: Rect,
+        under: Option<&Self>,
+        change: impl Fn(IVec2, T) -> T,
+    ) -> Option<Rewrite<T>> {
         let (whole, part) = (page_area(key), page_area(key).intersection(area));
         if part.is_empty() {
             return None;
@@ -68,7 +82,14 @@ impl<T: Texel> Layer<T> {
     }
 
     /// Blends what the four samples of `level` around would make of a value, to match the upsampled ground beside it.
-    fn edit_finer(&mut self, level: i32, area: Rect, keys: &[IVec2], under: Option<&Self>, change: &(impl Fn(IVec2, T) -> T + Sync)) {
+    fn edit_finer(
+        &mut self,
+        level: i32,
+        area: Rect,
+        keys: &[IVec2],
+        under: Option<&Self>,
+        change: &(impl Fn(IVec2, T) -> T + Sync),
+    ) {
         let around = FxHashSet::from_iter(keys.iter().flat_map(|&key| QUAD.map(|step| key - step)));
         let mut keys = Vec::from_iter(around);
         for finer in (FINEST_LEVEL..level).rev() {
@@ -89,7 +110,8 @@ impl<T: Texel> Layer<T> {
                 let parts = QUAD.map(|step| if contains(area, at(step)) { change(at(step), old) } else { old });
                 T::mix(parts, [(256 - t.x) * (256 - t.y), t.x * (256 - t.y), (256 - t.x) * t.y, t.x * t.y])
             };
-            let rewrites: Vec<_> = keys.par_iter().filter_map(|&key| self.rewrite(finer, key, reach, under, blend)).collect();
+            let rewrites: Vec<_> =
+                keys.par_iter().filter_map(|&key| self.rewrite(finer, key, reach, under, blend)).collect();
             rewrites.into_iter().for_each(|Rewrite { key, page, .. }| self.store(finer, key, page));
         }
     }

@@ -131,7 +131,8 @@ impl Stand {
         if first == self.objects.start {
             return self.clone();
         }
-        let halves = self.halves.as_deref().map(|[a, b]| [a.starting_at(first), b.starting_at(first + a.objects.len())]);
+        let halves =
+            self.halves.as_deref().map(|[a, b]| [a.starting_at(first), b.starting_at(first + a.objects.len())]);
         Self { objects: first..first + self.objects.len(), halves: halves.map(Arc::new), ..*self }
     }
 }

@@ -69,7 +69,17 @@ impl Prop {
     pub fn bytes(&self) -> usize {
         let (meshes, mut materials) = (&self.model.meshes, FxHashSet::default());
         let own = meshes.iter().map(|mesh| &mesh.material).filter(|material| materials.insert(Arc::as_ptr(material)));
-        let textures = own.flat_map(|material| [&material.colour_map, &material.finish_map, &material.normal_map, &material.occlusion_map, &material.emissive_map]).flatten();
+        let textures = own
+            .flat_map(|material| {
+                [
+                    &material.colour_map,
+                    &material.finish_map,
+                    &material.normal_map,
+                    &material.occlusion_map,
+                    &material.emissive_map,
+                ]
+            })
+            .flatten();
         let shards = self.levels.iter().flat_map(|level| &level.shards);
         textures.map(|texture| texture.image.pixels.len()).sum::<usize>()
             + meshes.iter().map(|mesh| size_of_val(&mesh.vertices[..]) + size_of_val(&mesh.indices[..])).sum::<usize>()
