@@ -64,8 +64,9 @@ impl Locked {
         Ok(Arc::new(locked))
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.file.metadata().is_ok_and(|metadata| metadata.len() == 0)
+    /// Unknown counts as large, so that such a file is never taken for an empty one.
+    pub fn length(&self) -> u64 {
+        self.file.metadata().map_or(u32::MAX.into(), |metadata| metadata.len())
     }
 
     pub fn starts_with(&self, start: &[u8]) -> bool {

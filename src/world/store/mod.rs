@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use redb::Database;
+use redb::{CompactionMode, Database};
 use xxhash_rust::xxh3::xxh3_128;
 
 use self::backend::{Backend, Locked, cannot_write};
@@ -44,6 +44,8 @@ pub struct Store {
     /// It is opened by the first save, since opening it writes to the file.
     database: Option<Database>,
     locked: Arc<Locked>,
+    /// Of the file, before the first save.
+    first_bytes: u64,
     index: Index,
     /// Keeps alive what `index` knows by its address.
     last: Option<World>,
@@ -106,7 +108,7 @@ impl Store {
         let open = || {
             let locked = Locked::to_write(file)?;
             let Saved { file, world, index, .. } = Saved::load(file, &locked, &usual_storage())?;
-            anyhow::Ok((Self { file, database: None, locked, index, last: Some(world.clone()) }, world))
+            anyhow::Ok((Self::new(file, locked, index, Some(world.clone())), world))
         };
         open().with_context(|| cannot("open", file))
     }
@@ -121,7 +123,7 @@ impl Store {
         let resume = || {
             let locked = Locked::to_write(file)?;
             ensure!(Snapshot::trusted(&locked)?.root == *root, "it has changed since it was read; open it again");
-            Ok(Self { file: file.clone(), database: None, locked, index: index.clone(), last: Some(world.clone()) })
+            Ok(Self::new(file.clone(), locked, index.clone(), Some(world.clone())))
         };
         resume().with_context(|| cannot("open", file))
     }
@@ -146,21 +148,34 @@ impl Store {
         &self.file
     }
 
+    fn new(file: PathBuf, locked: Arc<Locked>, index: Index, last: Option<World>) -> Self {
+        Self { file, database: None, first_bytes: locked.length(), locked, index, last }
+    }
+
+    /// A database that runs out of room doubles its file, and may put a page at the very end.
+    fn close(&mut self) {
+        let has_grown = self.locked.length() > self.first_bytes + self.first_bytes / 4;
+        if let Some(mut database) = self.database.take().filter(|_| has_grown) {
+            // This too is done in transactions, so a failure only leaves the file large.
+            let _ = database.compact(CompactionMode::Balanced);
+        }
+        self.first_bytes = self.locked.length();
+    }
+
     fn create_whole(file: &Path, world: &World) -> Result<Self> {
         // A link stays a link.
         let target = fs::canonicalize(file).or_else(|_| std::path::absolute(file)).map_err(cannot_write)?;
         let folder = target.parent().context("it is a directory; name a file inside it")?;
         let old = target.exists().then(|| Locked::to_write(&target)).transpose()?;
-        if let Some(old) = old.as_ref().filter(|old| !old.is_empty()) {
+        if let Some(old) = old.as_ref().filter(|old| old.length() > 0) {
             Snapshot::checked(old).context("a file of that name is in the way")?;
         }
         // `tempfile` would create the file for its owner only, whatever the umask.
         let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path)).map_err(cannot_write)?;
         let locked = Locked::to_write(draft.path())?;
-        let mut store = Self { file: file.to_owned(), database: None, locked, index: Index::default(), last: None };
+        let mut store = Self::new(file.to_owned(), locked, Index::default(), None);
         store.write(world)?;
-        // Closing gives back the room that the database had set aside.
-        store.database = None;
+        store.close();
         if let Ok(metadata) = target.metadata() {
             // File systems without permissions refuse this and lose nothing by it.
             let _ = draft.as_file().set_permissions(metadata.permissions());
@@ -184,6 +199,12 @@ impl Store {
             database::commit(&database, &self.index, |packer| packer.record(&Manifest::of(world, packer, false)?))?;
         (self.database, self.last) = (Some(database), Some(world.clone()));
         Ok(())
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        self.close();
     }
 }
 

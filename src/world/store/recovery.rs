@@ -147,7 +147,10 @@ impl Shared {
             self.state().problem = written.context("cannot keep unsaved work").err().map(|error| format!("{error:#}"));
             drop(self.changed.wait_timeout_while(self.state(), REST, |state| !state.is_closing));
         }
-        if let Some(Run { folder, .. }) = run.filter(|_| self.state().note.is_none()) {
+        let Some(Run { folder, store, _lock }) = run else { return };
+        // Compacting it would only hold up the program's exit.
+        store.into_iter().for_each(|mut store| store.database = None);
+        if self.state().note.is_none() {
             remove(&folder);
         }
     }

@@ -100,7 +100,7 @@ fn a_save_writes_only_what_changed_and_the_file_does_not_grow() {
     }
     assert_eq!(database::keys(store.database.as_ref().unwrap()).unwrap(), store.index.keys);
     drop(store);
-    assert!(file.metadata().unwrap().len() < 3 * first_bytes);
+    assert!(file.metadata().unwrap().len() < first_bytes * 3 / 2);
     assert_eq!(hash_in(&file), hash(&world));
     assert_refused(Store::resume(&read), &["a.world", "has changed"]);
 }
@@ -208,7 +208,7 @@ fn two_hundred_kills_lose_nothing_that_was_saved() {
         println!("saved {}", world.water_m.unwrap_or(0.0));
         loop {
             let number = step(&mut world);
-            if number % 8 == 0 {
+            if number.is_multiple_of(8) {
                 drop(store);
                 store = Store::create(&file, &world).unwrap();
             } else {
