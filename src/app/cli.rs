@@ -39,11 +39,11 @@ pub enum Command {
         before: PathBuf,
         after: PathBuf,
     },
-    /// Write the terrain as a GeoTIFF, a 16-bit heightmap or a mesh. Needs no GPU
+    /// Write a saved world, its objects, or its terrain as a GeoTIFF, a 16-bit heightmap or a mesh. Needs no GPU
     Export(ExportArgs),
     /// Grow a tree, and save or export it. Needs no GPU
     Tree(TreeArgs),
-    /// Say what a heightmap, a tree or a model holds. Needs no GPU
+    /// Say what a heightmap, a saved world, a tree or a model holds. Needs no GPU
     Info(InfoArgs),
     /// List the Vulkan devices, what each supports, and why any is unusable
     Devices {
@@ -62,7 +62,7 @@ pub enum Switch {
 /// What a world is made from.
 #[derive(Args)]
 pub struct Source {
-    /// A heightmap, adjoining tiles or a folder of them; a scene (.toml); a .tree; or a model [default: the built-in mountains]
+    /// A heightmap, adjoining tiles or a folder of them; a scene (.toml); a saved .world; a .tree; or a model [default: the built-in mountains]
     pub input: Vec<PathBuf>,
     #[command(flatten)]
     pub scene: SceneOptions,
@@ -238,7 +238,7 @@ pub struct TreeArgs {
 
 #[derive(Args)]
 pub struct ExportArgs {
-    /// A .tif, .png, .r16 or .glb file
+    /// A .world, a .csv of objects, or terrain as .tif, .png, .r16 or .glb
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
     /// The most by which a mesh may miss a sample [default: a thousandth of the relief, or more for a large map]
@@ -250,7 +250,7 @@ pub struct ExportArgs {
 
 #[derive(Args)]
 pub struct InfoArgs {
-    /// A heightmap, adjoining tiles, or a scene that names them; a .tree; or a model
+    /// A heightmap, adjoining tiles, or a scene that names them; a .world; a .tree; or a model
     #[arg(required = true)]
     pub files: Vec<PathBuf>,
     /// The samples of a headerless .raw, .r16 or .r32 [default: a square]

@@ -6,7 +6,7 @@ use super::scene_options::SceneOptions;
 use super::warn;
 use crate::render::Shot;
 use crate::world::almanac::{Almanac, Moment, Place, Time};
-use crate::world::{Heights, Sun};
+use crate::world::{Sun, World};
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
 const ALPS: Place = Place { latitude_degrees: 46.5, longitude_degrees: 8.0 };
@@ -22,16 +22,22 @@ pub struct Daylight {
 }
 
 impl Daylight {
-    pub fn new(options: &SceneOptions, heights: &Heights) -> Self {
-        let of_map = heights.place().map(|[latitude_degrees, longitude_degrees]| Place { latitude_degrees, longitude_degrees });
-        let place = options.place.or(of_map).unwrap_or(ALPS);
+    /// The options are in the world's setting already, but for those that move the sun.
+    pub fn new(options: &SceneOptions, World { heights, setting, .. }: &World) -> Self {
+        let of_map =
+            heights.place().map(|[latitude_degrees, longitude_degrees]| Place { latitude_degrees, longitude_degrees });
+        let place = setting.place.or(of_map).unwrap_or(ALPS);
         let hours_east = ((place.longitude_degrees + 180.0).rem_euclid(360.0) - 180.0) / 15.0;
         if options.time.is_some_and(|time| !time.has_offset()) && hours_east.abs() > 2.0 {
-            warn(&format!("the time has no offset, so it is UTC; for the time of day there, add about {:+03.0}:00", hours_east));
+            warn(&format!(
+                "the time has no offset, so it is UTC; for the time of day there, add about {:+03.0}:00",
+                hours_east
+            ));
         }
         let first_day = || FIRST_DAY.parse::<Time>().expect("it is a time").moment().later(-3600.0 * hours_east);
-        let has_clock = options.time.is_some() || options.day_length.is_some();
-        Self { sun: (!has_clock).then(|| options.sun.unwrap_or_default()), moment: options.time.map_or_else(first_day, Time::moment), place }
+        let has_clock = options.day_length.is_some() || (setting.moment.is_some() && options.sun_step.is_none());
+        let sun = setting.sun.or((!has_clock).then(Sun::default));
+        Self { sun, moment: setting.moment.unwrap_or_else(first_day), place }
     }
 
     /// By the clock, so many days later.
@@ -58,7 +64,9 @@ impl Daylight {
 impl fmt::Display for Daylight {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.sun {
-            Some(Sun { azimuth_degrees, elevation_degrees }) => write!(f, "sun {azimuth_degrees:.0},{elevation_degrees:.0}"),
+            Some(Sun { azimuth_degrees, elevation_degrees }) => {
+                write!(f, "sun {azimuth_degrees:.0},{elevation_degrees:.0}")
+            }
             None => write!(f, "time {}", self.moment),
         }
     }

@@ -9,23 +9,32 @@ use glam::{DVec2, Vec3Swizzles};
 use super::scene_options::SceneOptions;
 use crate::formats::effect::Effect;
 use crate::formats::{self, DecalTable};
+use crate::world::World;
 use crate::world::ground::Ground;
-use crate::world::{Drape, World};
 
+/// What a saved world has already stays, unless an option replaces it.
 pub fn dress(world: &mut World, options: &SceneOptions) -> Result<()> {
-    let [colour, normals] = [&options.drape, &options.drape_normals].map(|file| file.as_deref().map(formats::read_drape).transpose());
-    world.drape = Drape { colour: colour?, normals: normals? };
+    if let Some(file) = &options.drape {
+        world.drape.colour = Some(formats::read_drape(file)?);
+    }
+    if let Some(file) = &options.drape_normals {
+        world.drape.normals = Some(formats::read_drape(file)?);
+    }
     world.water_m = options.water_level.map_or(world.water_m, |level| level.0);
-    let own = options.effect.iter().map(|file| Effect::read(file));
-    let bloom = options.bloom.unwrap_or(true).then(|| Ok(Effect::bloom()));
-    world.effects = [Ok(Effect::under_water())].into_iter().chain(own).chain(bloom).collect::<Result<_>>()?;
+    let had_bloom = world.effects.pop_if(|last| *last == Effect::bloom()).is_some();
+    for file in &options.effect {
+        world.effects.push(Effect::read(file)?);
+    }
+    world.effects.extend(options.bloom.unwrap_or(had_bloom).then(Effect::bloom));
     paint(world, options)?;
     for file in &options.decals {
         let table = DecalTable::read(file)?;
         add_decals(world, &table, &file.with_file_name("")).with_context(|| file.display().to_string())?;
     }
     for row in &options.decal {
-        DecalTable::of_row(row).and_then(|table| add_decals(world, &table, "".as_ref())).with_context(|| format!("decal {row:?}"))?;
+        DecalTable::of_row(row)
+            .and_then(|table| add_decals(world, &table, "".as_ref()))
+            .with_context(|| format!("decal {row:?}"))?;
     }
     Ok(())
 }
@@ -36,13 +45,19 @@ pub fn add_decals(World { decals, heights, .. }: &mut World, table: &DecalTable,
 }
 
 fn paint(world: &mut World, options: &SceneOptions) -> Result<()> {
-    world.own_ground = options.materials.as_deref().map(Ground::read).transpose()?.map(Arc::new);
+    if let Some(file) = &options.materials {
+        world.own_ground = Some(Arc::new(Ground::read(file)?));
+    }
     if !options.splat.is_empty() {
         let ground = world.ground();
         let numbered = |(file, names): &(PathBuf, Vec<String>)| {
             let number = |name: &String| {
                 let known = || Vec::from_iter(ground.materials.iter().map(|material| &*material.name)).join(", ");
-                let found = || ground.number_of(name).with_context(|| format!("{}: there is no material {name:?}; there are {}", file.display(), known()));
+                let found = || {
+                    ground.number_of(name).with_context(|| {
+                        format!("{}: there is no material {name:?}; there are {}", file.display(), known())
+                    })
+                };
                 (!name.is_empty()).then(found).transpose()
             };
             Ok((file.clone(), names.iter().map(number).collect::<Result<_>>()?))

@@ -6,31 +6,34 @@ use anyhow::{Result, ensure};
 
 use super::cli::ExportArgs;
 use super::inputs::Inputs;
-use super::{has_extension, print, scene};
+use super::print;
+use super::scene::{self, Built};
+use crate::world::ExportFormat;
 
 pub fn run(ExportArgs { output, error, source }: &ExportArgs) -> Result<()> {
-    let inputs = Inputs::new(&source.input, &source.scene)?;
+    let (inputs, format) = (Inputs::new(&source.input, &source.scene)?, ExportFormat::of(output)?);
+    let is_terrain = !matches!(format, ExportFormat::World | ExportFormat::Objects);
     ensure!(
-        inputs.exhibit.is_none(),
+        inputs.exhibit.is_none() || !is_terrain,
         "{}: this has no terrain to export; give a heightmap or a scene",
         source.input[0].display()
     );
     // Opening a large map takes a while, so what can be checked before it is.
     scene::check_output(output, &[])?;
-    let is_one_of = |extensions: &[&str]| extensions.iter().any(|extension| has_extension(output, extension));
-    ensure!(
-        is_one_of(&["tif", "tiff", "png", "r16", "raw", "glb"]),
-        "{}: terrain is exported as .tif, .png, .r16 or .glb",
-        output.display()
-    );
     let folder = fs::canonicalize(std::path::absolute(output)?.with_file_name(""))?;
     ensure!(
-        !is_one_of(&["tif", "tiff"])
+        format != ExportFormat::GeoTiff
             || !inputs.heightmaps.iter().flat_map(fs::canonicalize).any(|input| input == folder),
         "{}: there it would become one more tile of the map; choose another folder",
         output.display()
     );
-    let world = inputs.open_terrain()?;
-    scene::check_output(output, &inputs.sources(&world, &[]))?;
-    print(&world.export_terrain(output, *error)?)
+    let is_painted = !inputs.options.splat.is_empty() || inputs.options.tile_ids.is_some();
+    let Built { world, sources, .. } = if is_terrain && !is_painted {
+        let (world, saved) = inputs.open()?;
+        Built { sources: inputs.sources(&world, &[]), world, saved }
+    } else {
+        scene::build_world(&inputs)?
+    };
+    world.exported_files(output).iter().try_for_each(|file| scene::check_output(file, &sources))?;
+    print(&world.export_within(output, *error)?)
 }

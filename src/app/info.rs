@@ -1,22 +1,27 @@
 //! `timberline info`.
 
 use anyhow::{Context, Result, ensure};
+use glam::{IVec2, UVec2};
 use serde_json::json;
 
 use super::cli::InfoArgs;
-use super::scene_options::SceneOptions;
 use super::inputs::Inputs;
 use super::model_names::Named;
-use super::planting::read_recipe;
+use super::scene_options::SceneOptions;
 use super::{print, warn};
 use crate::formats::models::Library;
-use crate::formats::{Heightmap, Summary, Units};
-use crate::math::Aabb;
-use crate::tree::Level;
+use crate::formats::{Heightmap, Summary, Units, printable};
+use crate::math::{Aabb, Rect};
+use crate::tree::{Level, Recipe};
+use crate::world::World;
+use crate::world::store::Saved;
 
 pub fn run(args: &InfoArgs) -> Result<()> {
     let typed = SceneOptions { raw_size: args.raw_size, encoding: args.encoding, ..SceneOptions::default() };
     let inputs = Inputs::new(&args.files, &typed)?;
+    if let Some(file) = &inputs.saved {
+        return describe_world(&Saved::read(file)?, args);
+    }
     match inputs.exhibit.clone() {
         Some(Named::ModelFile(file)) => {
             let library = Library::default();
@@ -26,13 +31,47 @@ pub fn run(args: &InfoArgs) -> Result<()> {
         }
         Some(Named::TreeFile(file)) => {
             let Level { bark, leaves } =
-                &read_recipe(&file)?.grow().with_context(|| file.display().to_string())?.levels[0];
+                &Recipe::read(&file)?.grow().with_context(|| file.display().to_string())?.levels[0];
             let bounds =
                 Aabb::around(bark.vertices.iter().chain(&leaves.vertices).map(|vertex| vertex.position.as_dvec3()));
             describe_model("tree", (bark.indices.len() + leaves.indices.len()) / 3, bounds, 0, args.json)
         }
         _ => describe_heightmap(args, &inputs),
     }
+}
+
+fn describe_world(saved: &Saved, args: &InfoArgs) -> Result<()> {
+    let (world @ World { heights, forest, props, decals, .. }, version) = (saved.world(), saved.format_version());
+    let ([width, height], [min, max]) = (heights.size().to_array(), heights.range_m());
+    let [east, south] = heights.spacing_m(0).to_array();
+    let probe = |at: &UVec2| {
+        let (file, is_on_map) = (saved.file().display(), at.cmplt(heights.size().as_uvec2()).all());
+        ensure!(is_on_map, "{file}: there is no sample {},{}; the map has {width}x{height}", at.x, at.y);
+        let mut sample = [0.0];
+        heights.read(0, Rect::new(at.as_ivec2(), IVec2::ONE), &mut sample);
+        Ok(sample[0])
+    };
+    let probes = args.probe.iter().map(probe).collect::<Result<Vec<_>>>()?;
+    let (trees, models, hash) = (forest.objects().len(), props.objects().len(), format!("{:032x}", world.hash()?));
+    let names = forest.kinds().iter().map(|kind| &kind.name).chain(props.kinds().iter().map(|prop| &prop.name));
+    let (kinds, decals) = (Vec::from_iter(names.map(|name| printable(name))), decals.placed.len());
+
+    if args.json {
+        let info = json!({
+            "kind": "world", "format_version": version, "hash": hash, "width": width, "height": height,
+            "min": min, "max": max, "spacing": [east, south], "place": heights.place(), "water_level": world.water_m,
+            "objects": trees + models, "trees": trees, "kinds": kinds, "decals": decals, "probes": probes,
+        });
+        return print(&format!("{info:#}"));
+    }
+    let mut lines = vec![
+        format!("world      format {version}, hash {hash}"),
+        format!("terrain    {width} x {height} samples, {east:.3} m east, {south:.3} m south"),
+        format!("heights    {min} to {max} m"),
+        format!("objects    {trees} trees and {models} models of {} kinds, and {decals} decals", kinds.len()),
+    ];
+    lines.extend(args.probe.iter().zip(probes).map(|(at, value)| format!("probe      {},{}: {value}", at.x, at.y)));
+    print(&lines.join("\n"))
 }
 
 fn describe_model(kind: &str, triangles: usize, bounds: Aabb, animations: usize, json: bool) -> Result<()> {

@@ -12,6 +12,7 @@ use super::scene_file::SceneFile;
 use super::scene_options::SceneOptions;
 use super::{has_extension, warn};
 use crate::formats::Hints;
+use crate::world::store::Saved;
 use crate::world::{Scale, Storage, World};
 
 const DEFAULT_SEED: u64 = 5;
@@ -21,6 +22,8 @@ pub struct Inputs {
     pub heightmaps: Vec<PathBuf>,
     /// A tree or a model to show alone.
     pub exhibit: Option<Named>,
+    /// A `.world`.
+    pub saved: Option<PathBuf>,
     pub options: SceneOptions,
     files: Vec<PathBuf>,
 }
@@ -31,14 +34,15 @@ impl Inputs {
             files.iter().find(|file| has_extension(file, "toml")),
             files.iter().find(|file| Named::file(file).is_some()),
         );
-        if let Some(file) = scene.or(exhibit) {
+        let saved = files.iter().find(|file| has_extension(file, "world"));
+        if let Some(file) = scene.or(exhibit).or(saved) {
             ensure!(
                 files.len() == 1,
                 "{}: only the tiles of a heightmap can be given together; place models with --objects",
                 file.display()
             );
         }
-        let SceneFile { heightmap, options } = match scene {
+        let SceneFile { mut heightmap, options } = match scene {
             Some(file) => SceneFile::read(file)?,
             None => SceneFile {
                 heightmap: if exhibit.is_some() { Vec::new() } else { files.to_vec() },
@@ -46,11 +50,20 @@ impl Inputs {
             },
         };
         let (exhibit, options) = (exhibit.and_then(|file| Named::file(file)), typed.clone().over(options));
-        Ok(Self { heightmaps: heightmap, exhibit, options, files: files.to_vec() })
+        let saved = heightmap.pop_if(|file| has_extension(file, "world"));
+        if let Some(file) = &saved {
+            let file = file.display();
+            ensure!(heightmap.is_empty(), "{file}: a saved world cannot be a tile of a heightmap; name it alone");
+            ensure!(
+                options.spacing.is_none() && options.height_range.is_none(),
+                "{file}: a saved world cannot be rescaled, as things stand on it; leave out --spacing and --height-range"
+            );
+        }
+        Ok(Self { heightmaps: heightmap, exhibit, saved, options, files: files.to_vec() })
     }
 
     pub fn is_built_in(&self) -> bool {
-        self.heightmaps.is_empty() && self.exhibit.is_none()
+        self.heightmaps.is_empty() && self.exhibit.is_none() && self.saved.is_none()
     }
 
     pub fn seed(&self) -> u64 {
@@ -61,8 +74,18 @@ impl Inputs {
         Hints { raw_size: self.options.raw_size, encoding: self.options.encoding }
     }
 
-    /// With nothing on it.
-    pub fn open_terrain(&self) -> Result<World> {
+    /// A saved world with all that it holds, or else terrain with nothing on it.
+    pub fn open(&self) -> Result<(World, Option<Saved>)> {
+        let Some(file) = &self.saved else { return Ok((self.open_terrain()?, None)) };
+        let saved = Saved::read(file)?;
+        let mut world = saved.world().clone();
+        if let Some(displacement_m) = self.options.displacement {
+            world.heights = world.heights.displaced_by(displacement_m as f32);
+        }
+        Ok((world, Some(saved)))
+    }
+
+    fn open_terrain(&self) -> Result<World> {
         let SceneOptions { spacing, height_range, displacement, .. } = self.options;
         let scale = Scale { spacing_m: spacing, height_range_m: height_range, displacement_m: displacement };
         if self.heightmaps.is_empty() {
@@ -95,9 +118,20 @@ impl Inputs {
     /// The files that were read for `world`, which no output may replace.
     pub fn sources(&self, world: &World, models: &[PathBuf]) -> Vec<PathBuf> {
         let mut options = self.options.clone();
-        let named = options.files_mut().map(|file| &*file).chain(&self.files);
-        let shaders = world.effects.iter().flat_map(|effect| &effect.passes).filter(|pass| pass.text.is_some()).map(|pass| &pass.shader);
+        let named = options.files_mut().map(|file| &*file).chain(&self.files).chain(&self.saved);
+        let shaders = world
+            .effects
+            .iter()
+            .flat_map(|effect| &effect.passes)
+            .filter(|pass| pass.text.is_some())
+            .map(|pass| &pass.shader);
         let pictures = world.own_ground.iter().flat_map(|ground| &ground.files).chain(&world.decals.files);
-        named.chain(world.heights.files()).chain(models).chain(shaders).chain(pictures).flat_map(fs::canonicalize).collect()
+        named
+            .chain(world.heights.files())
+            .chain(models)
+            .chain(shaders)
+            .chain(pictures)
+            .flat_map(fs::canonicalize)
+            .collect()
     }
 }

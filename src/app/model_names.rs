@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use rustc_hash::FxHashMap;
 
+use super::cli::name_of;
 use super::has_extension;
 use crate::formats::models::{BUILT_IN, EXTENSIONS};
 use crate::tree::Species;
@@ -31,6 +32,24 @@ impl Named {
         let model = BUILT_IN.iter().find(|known| known.eq_ignore_ascii_case(name)).map(|name| Self::BuiltIn(name));
         Species::from_str(name, true).ok().map(Self::Species).or(model)
     }
+
+    /// What a table would call it. A file keeps its extension if something built in has its stem.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Species(species) => name_of(species),
+            Self::BuiltIn(name) => (*name).to_owned(),
+            Self::TreeFile(file) | Self::ModelFile(file) => {
+                let [stem, whole] =
+                    [file.file_stem(), file.file_name()].map(|it| it.unwrap_or_default().to_string_lossy());
+                if Self::built_in(&stem).is_some() { whole } else { stem }.into()
+            }
+        }
+    }
+}
+
+/// The species, then the models.
+pub fn built_in_names() -> Vec<String> {
+    Species::value_variants().iter().map(name_of).chain(BUILT_IN.iter().map(|&name| name.into())).collect()
 }
 
 /// A folder of trees and models, with its files by their names in lower case.

@@ -11,14 +11,13 @@ use rustc_hash::FxHashMap;
 
 use super::model_names::{Named, Shelf};
 use super::{dressing, progress_bar, warn};
-use crate::formats::models::{Library, Model};
-use crate::formats::{self, DecalTable, ObjectRow, ObjectTable};
+use crate::formats::models::{EXTENSIONS, Library, Model};
+use crate::formats::{DecalTable, ObjectRow, ObjectTable};
 use crate::tree::{Recipe, Species};
 use crate::world::forest::{self, MAX_KINDS, TreeKind};
 use crate::world::population::MAX_OBJECTS;
 use crate::world::{Forest, Heights, Object, Prop, Props, World};
 
-const MAX_TREE_FILE_BYTES: u64 = 64 << 20;
 const MAX_NAMES: usize = 10_000;
 const HAMLET: &str = include_str!("../../assets/hamlet.csv");
 const HAMLET_DECALS: &str = include_str!("../../assets/hamlet-decals.csv");
@@ -29,8 +28,28 @@ const HAMLET_RADII_M: [f64; 2] = [45.0, 75.0];
 /// A model that is shown alone is scaled if it is smaller or larger than this.
 const EXHIBIT_SIZES_M: [f64; 2] = [0.25, 200.0];
 
-pub fn read_recipe(file: &Path) -> Result<Recipe> {
-    Recipe::parse(&formats::read_text(file, MAX_TREE_FILE_BYTES)?).with_context(|| file.display().to_string())
+pub enum LoadedKind {
+    Tree(TreeKind),
+    Prop(Prop),
+}
+
+/// Something built in, or a file.
+pub fn load_kind(name_or_file: &str) -> Result<LoadedKind> {
+    let named = Named::built_in(name_or_file).or_else(|| Named::file(name_or_file.as_ref())).with_context(|| {
+        format!("{name_or_file}: this is no tree or model; use a .tree, .{} file", EXTENSIONS.join(", ."))
+    })?;
+    let planting = Planting::default();
+    let loaded = planting.load(&named)?;
+    planting.library.warnings().iter().for_each(|warning| warn(warning));
+    Ok(match loaded {
+        Loaded::Tree(recipe) => LoadedKind::Tree(grow(*recipe, &named)?),
+        Loaded::Model(model) => LoadedKind::Prop(Prop::new(model).named(named.name())),
+    })
+}
+
+fn grow(recipe: Recipe, named: &Named) -> Result<TreeKind> {
+    let source = || if let Named::TreeFile(file) = named { file.display().to_string() } else { named.name() };
+    Ok(TreeKind::of(recipe).with_context(source)?.named(named.name()))
 }
 
 enum Loaded {
@@ -126,7 +145,9 @@ impl Planting {
         self.clearing = Some(site);
         world.lay_lanes(site);
         let added = self.add_rows(&table, &Shelf::default(), &world.heights);
-        added.and_then(|()| dressing::add_decals(world, &decals, "".as_ref())).context("the map is too small for a hamlet")
+        added
+            .and_then(|()| dressing::add_decals(world, &decals, "".as_ref()))
+            .context("the map is too small for a hamlet")
     }
 
     pub fn scatter(&mut self, World { heights, water_m, .. }: &World, seed: u64) -> Result<()> {
@@ -143,20 +164,20 @@ impl Planting {
 
     fn load(&self, named: &Named) -> Result<Loaded> {
         Ok(match named {
-            Named::TreeFile(file) => Loaded::Tree(read_recipe(file)?.into()),
+            Named::TreeFile(file) => Loaded::Tree(Recipe::read(file)?.into()),
             Named::Species(species) => Loaded::Tree(Recipe::of(*species).into()),
             Named::ModelFile(file) => Loaded::Model(self.library.read(file)?),
             Named::BuiltIn(name) => Loaded::Model(self.library.built_in(name).expect("its name is listed")?),
         })
     }
 
-    /// Puts it all into `world`, and returns the files that were read.
+    /// Adds it all to what stands in `world`, and returns the files that were read.
     pub fn finish(self, world: &mut World) -> Result<Vec<PathBuf>> {
-        ensure!(
-            self.objects.len() <= MAX_OBJECTS,
-            "there are {} objects, past the limit of {MAX_OBJECTS}; place fewer",
-            self.objects.len()
-        );
+        if self.objects.is_empty() && self.names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let count = self.objects.len() + world.forest.objects().len() + world.props.objects().len();
+        ensure!(count <= MAX_OBJECTS, "there are {count} objects, past the limit of {MAX_OBJECTS}; place fewer");
         let mut names = Vec::from_iter(self.names.keys());
         names.sort_by_key(|named| self.names[*named]);
         let progress = progress_bar(names.len(), "models read");
@@ -164,37 +185,55 @@ impl Planting {
         progress.finish_and_clear();
         self.library.warnings().iter().for_each(|warning| warn(warning));
 
+        // A kind that the world has already serves for the new objects too.
+        let (mut trees, mut props) = (world.forest.kinds().to_vec(), world.props.kinds().to_vec());
         let (mut recipes, mut models, mut kinds) = (Vec::<(Recipe, &Named)>::new(), Vec::new(), Vec::new());
-        for (loaded, named) in loaded.into_iter().zip(&names) {
+        for (loaded, &named) in loaded.into_iter().zip(&names) {
             kinds.push(match loaded? {
-                Loaded::Tree(recipe) => (true, index_in(&mut recipes, (*recipe, named), |a, b| a.0 == b.0)),
-                Loaded::Model(model) => (false, index_in(&mut models, model, Arc::ptr_eq)),
+                Loaded::Tree(recipe) => {
+                    let known = trees.iter().position(|kind| kind.recipe.as_deref() == Some(&*recipe));
+                    let new = || trees.len() + index_in(&mut recipes, (*recipe, named), |a, b| a.0 == b.0);
+                    (true, known.unwrap_or_else(new) as u32)
+                }
+                Loaded::Model(model) => {
+                    let name = named.name();
+                    let known = props.iter().position(|prop| prop.name == name && is_same_shape(&prop.model, &model));
+                    let new = || props.len() + index_in(&mut models, (model, name), |a, b| Arc::ptr_eq(&a.0, &b.0));
+                    (false, known.unwrap_or_else(new) as u32)
+                }
             });
         }
-        ensure!(recipes.len() <= MAX_KINDS, "there are {} kinds of tree, past the limit of {MAX_KINDS}", recipes.len());
+        let count = trees.len() + recipes.len();
+        ensure!(count <= MAX_KINDS, "there are {count} kinds of tree, past the limit of {MAX_KINDS}");
         let objects = |are_trees: bool| {
             let wanted = self.objects.iter().filter(|object| kinds[object.kind as usize].0 == are_trees);
             Vec::from_iter(wanted.map(|object| Object { kind: kinds[object.kind as usize].1, ..*object }))
         };
-        let tree_file = |named: &Named| if let Named::TreeFile(file) = named { Some(file.clone()) } else { None };
         let progress = progress_bar(recipes.len() + models.len(), "models prepared");
-        let grow = |(recipe, named): &(Recipe, &Named)| {
-            let grown = recipe.grow().map(TreeKind::new).inspect(|_| progress.inc(1));
-            grown.with_context(|| tree_file(named).unwrap_or_default().display().to_string())
-        };
-        world.forest = Forest::new(recipes.par_iter().map(grow).collect::<Result<_>>()?, objects(true));
-        let props: Vec<_> = models.into_par_iter().map(Prop::new).inspect(|_| progress.inc(1)).collect();
-        let placed = objects(false).into_iter().map(|object| props[object.kind as usize].placed(object)).collect();
-        world.props = Props::new(props, placed);
+        let grown = recipes.into_par_iter().map(|(recipe, named)| grow(recipe, named).inspect(|_| progress.inc(1)));
+        trees.extend(grown.collect::<Result<Vec<_>>>()?);
+        world.forest = Forest::new(trees, [world.forest.objects(), &objects(true)].concat());
+        let prepared = models.into_par_iter().map(|(model, name)| Prop::new(model).named(name));
+        props.par_extend(prepared.inspect(|_| progress.inc(1)));
+        let placed = objects(false).into_iter().map(|object| props[object.kind as usize].placed(object));
+        let all = world.props.objects().iter().copied().chain(placed).collect();
+        world.props = Props::new(props, all);
         progress.finish_and_clear();
+        let tree_file = |named: &Named| if let Named::TreeFile(file) = named { Some(file.clone()) } else { None };
         Ok(names.into_iter().filter_map(tree_file).chain(self.library.files()).collect())
     }
 }
 
+/// A prop's model may have been moved, and its pictures named anew, so they cannot simply be compared.
+fn is_same_shape(a: &Model, b: &Model) -> bool {
+    a.meshes.iter().map(|mesh| &mesh.indices).eq(b.meshes.iter().map(|mesh| &mesh.indices))
+        && a.bounds().size().abs_diff_eq(b.bounds().size(), 1e-3)
+}
+
 /// Adds `item` unless it is there already.
-fn index_in<T>(list: &mut Vec<T>, item: T, are_same: impl Fn(&T, &T) -> bool) -> u32 {
+fn index_in<T>(list: &mut Vec<T>, item: T, are_same: impl Fn(&T, &T) -> bool) -> usize {
     list.iter().position(|known| are_same(known, &item)).unwrap_or_else(|| {
         list.push(item);
         list.len() - 1
-    }) as u32
+    })
 }

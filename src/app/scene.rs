@@ -16,7 +16,8 @@ use super::scene_options::SceneOptions;
 use crate::formats;
 use crate::render::{Shot, Show, Weather};
 use crate::world::ground::Ground;
-use crate::world::{Camera, World};
+use crate::world::store::Saved;
+use crate::world::{Camera, Setting, World};
 
 const DEFAULT_FOV_DEGREES: f64 = 50.0;
 pub const POSES_PER_SECOND: f64 = 60.0;
@@ -35,30 +36,44 @@ pub struct Scene {
     pub look: Shot,
     /// The files that were read, which no output may replace.
     pub sources: Vec<PathBuf>,
+    /// If the input is a `.world`: that, before the options were applied.
+    pub saved: Option<Saved>,
+}
+
+pub struct Built {
+    pub world: World,
+    pub saved: Option<Saved>,
+    pub sources: Vec<PathBuf>,
 }
 
 impl Scene {
     pub fn load(args: &Common) -> Result<Self> {
-        let inputs = Inputs::new(&args.source.input, &args.source.scene)?;
+        Self::of(&args.source.input, &args.source.scene, args)
+    }
+
+    /// Other files, without the scene options that were typed for the first.
+    pub fn open(files: &[PathBuf], args: &Common) -> Result<Self> {
+        Self::of(files, &SceneOptions::default(), args)
+    }
+
+    fn of(files: &[PathBuf], typed: &SceneOptions, args: &Common) -> Result<Self> {
+        let inputs = Inputs::new(files, typed)?;
         let path = inputs.options.path.as_deref().map(formats::read_camera_path).transpose()?;
-        let (world, model_files) = build_world(&inputs)?;
+        let Built { world, saved, sources } = build_world(&inputs)?;
         let poses: Vec<Pose> = match path {
             Some(rows) => rows.iter().map(|row| (DVec3::from_slice(row), DVec3::from_slice(&row[3..]))).collect(),
             None if inputs.exhibit.is_some() => vec![single_pose(&world, &inputs.options, || world.view_of_exhibit())?],
             None => vec![single_pose(&world, &inputs.options, || world.best_view())?],
         };
-        let name = args.source.input.first().and_then(|file| file.file_name());
-        let (name, sources) = (
-            name.map_or("mountains".into(), |name| name.to_string_lossy().into()),
-            inputs.sources(&world, &model_files),
-        );
-        let (options, usual) = (inputs.options, Weather::default());
-        let daylight = Daylight::new(&options, &world.heights);
+        let name = files.first().and_then(|file| file.file_name());
+        let name = name.map_or("mountains".into(), |name| name.to_string_lossy().into());
+        let (options, usual, setting) = (inputs.options, Weather::default(), world.setting);
+        let daylight = Daylight::new(&options, &world);
         let look = Shot {
             weather: Weather {
-                haze: options.haze.unwrap_or(usual.haze),
-                clouds: options.clouds.unwrap_or(usual.clouds),
-                waves_m: options.waves.unwrap_or(usual.waves_m),
+                haze: setting.haze.unwrap_or(usual.haze),
+                clouds: setting.clouds.unwrap_or(usual.clouds),
+                waves_m: setting.waves_m.unwrap_or(usual.waves_m),
             },
             show: args.show,
             ground: options.ground.unwrap_or_default(),
@@ -68,7 +83,7 @@ impl Scene {
             exposure_stops: options.exposure.unwrap_or(0.0),
             ..Shot::new(Camera::looking_at(poses[0].0, poses[0].1, DEFAULT_FOV_DEGREES), daylight.sun())
         };
-        Ok(Self { name, world: Arc::new(world), poses, options, daylight, look, sources })
+        Ok(Self { name, world: Arc::new(world), poses, options, daylight, look, sources, saved })
     }
 
     pub fn shot(&self, number: usize, size: UVec2) -> Shot {
@@ -102,15 +117,15 @@ pub fn check_output(output: &Path, sources: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// Also returns the files of the trees and models that went into it.
-fn build_world(inputs: &Inputs) -> Result<(World, Vec<PathBuf>)> {
+pub fn build_world(inputs: &Inputs) -> Result<Built> {
     let (options, is_built_in) = (&inputs.options, inputs.is_built_in());
     let mut planting = Planting::new(options.models.as_deref())?;
     if options.materials.is_none() {
         // They are generated while the terrain is read.
         std::thread::spawn(Ground::built_in);
     }
-    let mut world = inputs.open_terrain()?;
+    let (mut world, saved) = inputs.open()?;
+    world.setting = setting(options, world.setting);
     dressing::dress(&mut world, options)?;
     inputs.exhibit.iter().try_for_each(|named| planting.add_exhibit(named.clone(), world.heights.bounds().centre()))?;
     options.objects.iter().try_for_each(|table| planting.add_table(table, &world.heights))?;
@@ -123,7 +138,21 @@ fn build_world(inputs: &Inputs) -> Result<(World, Vec<PathBuf>)> {
         planting.scatter(&world, inputs.seed())?;
     }
     let files = planting.finish(&mut world)?;
-    Ok((world, files))
+    Ok(Built { sources: inputs.sources(&world, &files), world, saved })
+}
+
+/// The options win. A sun overrules the clock, so a time puts the world's own sun aside.
+fn setting(options: &SceneOptions, own: Setting) -> Setting {
+    let has_clock = options.time.is_some() || options.day_length.is_some();
+    Setting {
+        sun: options.sun.or(own.sun).filter(|_| !has_clock),
+        moment: options.time.map(|time| time.moment()).or(own.moment),
+        place: options.place.or(own.place),
+        haze: options.haze.or(own.haze),
+        clouds: options.clouds.or(own.clouds),
+        waves_m: options.waves.or(own.waves_m),
+        view: options.eye.zip(options.look_at).filter(|(eye, target)| eye != target).or(own.view),
+    }
 }
 
 fn single_pose(world: &World, options: &SceneOptions, find_view: impl FnOnce() -> Pose) -> Result<Pose> {
@@ -134,7 +163,7 @@ fn single_pose(world: &World, options: &SceneOptions, find_view: impl FnOnce() -
             (eye, middle.with_y(world.surface_under(middle)))
         }
         (None, target) => {
-            let (eye, found) = find_view();
+            let (eye, found) = world.setting.view.unwrap_or_else(find_view);
             (eye, target.unwrap_or(found))
         }
     };

@@ -10,6 +10,7 @@ mod memory;
 mod models;
 mod program;
 mod renderdoc;
+mod saving;
 mod shadows;
 mod strategies;
 mod studio;
