@@ -51,8 +51,10 @@ pub fn write(scene: &Scene, args: &Common, strategy: StrategyArgs, outputs: &Out
             if let Some(file) = &outputs.depth {
                 // Of several samples a pixel, none lies at its centre.
                 let is_sampled = shot.aa == AntiAliasing::Msaa && shot.show == Show::Lit;
-                let plain = is_sampled.then(|| renderer.picture(&Shot { aa: AntiAliasing::Off, ..shot }, size, |_| Ok(())));
-                let distances_m = plain.transpose()?.map_or_else(|| picture.distances_m(), |(plain, _)| plain.distances_m());
+                let plain =
+                    is_sampled.then(|| renderer.picture(&Shot { aa: AntiAliasing::Off, ..shot }, size, |_| Ok(())));
+                let distances_m =
+                    plain.transpose()?.map_or_else(|| picture.distances_m(), |(plain, _)| plain.distances_m());
                 formats::write_float_tiff(&named(file, number), size.into(), &distances_m)?;
             }
             if let (Some(file), Some(report)) = (&outputs.stats, report) {

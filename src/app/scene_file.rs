@@ -41,7 +41,11 @@ impl SceneFile {
 
         let command = Self::command();
         let keys = Vec::from_iter(command.get_arguments().filter_map(|arg| arg.get_long().map(str::to_owned)));
-        let repeats = |key: &str| command.get_arguments().any(|arg| arg.get_long() == Some(key) && matches!(arg.get_action(), ArgAction::Append));
+        let repeats = |key: &str| {
+            command
+                .get_arguments()
+                .any(|arg| arg.get_long() == Some(key) && matches!(arg.get_action(), ArgAction::Append))
+        };
         let mut words: Vec<String> = Vec::new();
         for (key, value) in &table {
             let (line, name) =
@@ -53,10 +57,7 @@ impl SceneFile {
                 keys.join(", ")
             );
             // An option that may be repeated takes a list of its values. Any other list is one value.
-            for value in value
-                .as_array()
-                .filter(|_| repeats(&name))
-                .map_or(std::slice::from_ref(value), Vec::as_slice)
+            for value in value.as_array().filter(|_| repeats(&name)).map_or(std::slice::from_ref(value), Vec::as_slice)
             {
                 words.push(format!("--{name}={}", word(value).with_context(|| format!("line {line}: {name}"))?));
             }

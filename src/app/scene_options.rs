@@ -135,7 +135,8 @@ impl SceneOptions {
             if typed.is_empty() { file } else { typed }
         }
         let has_own_pose = self.eye.or(self.look_at).is_some();
-        let (has_own_sun, has_own_time) = (self.sun.is_some() || self.sun_step.is_some(), self.time.is_some() || self.day_length.is_some());
+        let (has_own_sun, has_own_time) =
+            (self.sun.is_some() || self.sun_step.is_some(), self.time.is_some() || self.day_length.is_some());
         Self {
             spacing: self.spacing.or(file.spacing),
             height_range: self.height_range.or(file.height_range),
@@ -179,7 +180,9 @@ impl SceneOptions {
 
     /// Every file and folder that is named.
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        let Self { path, models, drape, drape_normals, materials, tile_ids, tint, objects, decals, effect, splat, .. } = self;
+        let Self {
+            path, models, drape, drape_normals, materials, tile_ids, tint, objects, decals, effect, splat, ..
+        } = self;
         let single = [path, models, drape, drape_normals, materials, tile_ids, tint].into_iter().flatten();
         single.chain([objects, decals, effect].into_iter().flatten()).chain(splat.iter_mut().map(|(file, _)| file))
     }

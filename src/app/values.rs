@@ -87,7 +87,9 @@ pub fn stops(text: &str) -> Parsed<f32> {
 }
 
 pub fn splat(text: &str) -> Parsed<(PathBuf, Vec<String>)> {
-    let (file, names) = text.rsplit_once('=').ok_or("expected IMAGE=MATERIAL,... with a material for each channel, such as splat.png=rock,snow")?;
+    let (file, names) = text
+        .rsplit_once('=')
+        .ok_or("expected IMAGE=MATERIAL,... with a material for each channel, such as splat.png=rock,snow")?;
     Ok((file.trim().into(), names.split(',').map(|name| name.trim().to_owned()).collect()))
 }
 

@@ -82,7 +82,8 @@ impl Effect {
         for pass in &mut effect.passes {
             let beside = file.with_file_name("").join(&pass.shader);
             if beside.exists() {
-                let text = read_text(&beside, MAX_BYTES).with_context(|| format!("{}: line {}", file.display(), pass.line))?;
+                let text =
+                    read_text(&beside, MAX_BYTES).with_context(|| format!("{}: line {}", file.display(), pass.line))?;
                 (pass.shader, pass.text) = (beside, Some(text));
             }
         }
@@ -94,13 +95,15 @@ impl Effect {
     }
 
     pub fn under_water() -> Self {
-        Self::parse("under-water.toml".as_ref(), include_str!("../../assets/effects/under-water.toml")).expect("it is ours")
+        Self::parse("under-water.toml".as_ref(), include_str!("../../assets/effects/under-water.toml"))
+            .expect("it is ours")
     }
 
     /// Whether it keeps the rules that reading a file enforces.
     pub fn is_sound(&self) -> bool {
         let is_linked = |(index, Pass { reads, writes, scale, .. }): (usize, &Pass)| {
-            let is_written = |name: &String| name != GLOW && self.passes[..index].iter().any(|pass| pass.writes == *name);
+            let is_written =
+                |name: &String| name != GLOW && self.passes[..index].iter().any(|pass| pass.writes == *name);
             let is_read = self.passes[index + 1..].iter().any(|later| later.reads.contains(writes));
             reads.len() <= MAX_READS
                 && reads.iter().all(|name| [COLOUR, DEPTH].contains(&&**name) || is_written(name))
@@ -115,14 +118,21 @@ impl Effect {
 
     fn parse(file: &Path, text: &str) -> Result<Self> {
         let table: EffectTable = parse_toml(text)?;
-        ensure!(!table.pass.is_empty(), "line 1: the effect has no pass; add [[pass]] with a line like shader = \"my.frag\"");
+        ensure!(
+            !table.pass.is_empty(),
+            "line 1: the effect has no pass; add [[pass]] with a line like shader = \"my.frag\""
+        );
         let mut passes: Vec<Pass> = Vec::new();
         for pass in &table.pass {
             passes.push(pass.checked(text, &passes)?);
         }
         for (index, Pass { line, writes, .. }) in passes.iter().enumerate() {
-            let is_used = [COLOUR, GLOW].contains(&&**writes) || passes[index + 1..].iter().any(|later| later.reads.contains(writes));
-            ensure!(is_used, "line {line}: no later pass reads {writes:?}; write \"{COLOUR}\" or \"{GLOW}\" to have it shown");
+            let is_used = [COLOUR, GLOW].contains(&&**writes)
+                || passes[index + 1..].iter().any(|later| later.reads.contains(writes));
+            ensure!(
+                is_used,
+                "line {line}: no later pass reads {writes:?}; write \"{COLOUR}\" or \"{GLOW}\" to have it shown"
+            );
         }
         let parameter = |(name, value): (&String, &Spanned<Value>)| {
             let line = line_at(text, value.span().start);
@@ -137,10 +147,13 @@ impl Effect {
 
 impl PassTable {
     fn checked(&self, text: &str, earlier: &[Pass]) -> Result<Pass> {
-        let (line, at) = (line_at(text, self.shader.span().start), |span: std::ops::Range<usize>| line_at(text, span.start));
+        let (line, at) =
+            (line_at(text, self.shader.span().start), |span: std::ops::Range<usize>| line_at(text, span.start));
         ensure!(earlier.len() < MAX_PASSES, "line {line}: an effect may have {MAX_PASSES} passes at most");
         ensure!(self.reads.len() <= MAX_READS, "line {line}: a pass may read {MAX_READS} images at most");
-        let is_known = |name: &str| [COLOUR, DEPTH].contains(&name) || (name != GLOW && earlier.iter().any(|pass| pass.writes == name));
+        let is_known = |name: &str| {
+            [COLOUR, DEPTH].contains(&name) || (name != GLOW && earlier.iter().any(|pass| pass.writes == name))
+        };
         if let Some(unknown) = self.reads.iter().find(|name| !is_known(&image_name(name))) {
             bail!(
                 "line {}: there is no image {:?} to read; use \"{COLOUR}\", \"{DEPTH}\", or a name that an earlier pass writes",
@@ -149,10 +162,17 @@ impl PassTable {
             );
         }
         let writes = self.writes.as_ref().map_or(COLOUR.to_owned(), image_name);
-        ensure!(writes != DEPTH, "line {}: the depth cannot be written; choose another name", self.writes.as_ref().map_or(line, |name| at(name.span())));
+        ensure!(
+            writes != DEPTH,
+            "line {}: the depth cannot be written; choose another name",
+            self.writes.as_ref().map_or(line, |name| at(name.span()))
+        );
         let (scale, scale_line) = self.scale.as_ref().map_or((1.0, line), |scale| (*scale.get_ref(), at(scale.span())));
         ensure!(scale > 0.0 && scale <= 1.0, "line {scale_line}: scale must be above 0 and at most 1");
-        ensure!(scale == 1.0 || writes != COLOUR, "line {scale_line}: the colour keeps the picture's size; write to a name of your own first");
+        ensure!(
+            scale == 1.0 || writes != COLOUR,
+            "line {scale_line}: the colour keeps the picture's size; write to a name of your own first"
+        );
         let reads = self.reads.iter().map(image_name).collect();
         Ok(Pass { line, shader: self.shader.get_ref().clone(), text: None, reads, writes, scale })
     }
@@ -164,8 +184,13 @@ fn image_name(typed: &Spanned<String>) -> String {
 
 fn numbers(value: &Value) -> Option<Vec<f32>> {
     let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    let number = |item: &Value| item.as_float().or(item.as_integer().map(|whole| whole as f64)).map(|number| number as f32);
-    items.iter().map(|item| number(item).filter(|number| number.is_finite())).collect::<Option<Vec<_>>>().filter(|all| (1..=4).contains(&all.len()))
+    let number =
+        |item: &Value| item.as_float().or(item.as_integer().map(|whole| whole as f64)).map(|number| number as f32);
+    items
+        .iter()
+        .map(|item| number(item).filter(|number| number.is_finite()))
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| (1..=4).contains(&all.len()))
 }
 
 #[cfg(test)]
@@ -174,7 +199,9 @@ mod tests {
 
     #[test]
     fn a_pass_replaces_the_colour_unless_it_says_otherwise() {
-        let effect = Effect::parse("a".as_ref(), "[parameters]\nhue = [1, 0.5]\n[[pass]]\nshader = 'a'\nreads = ['Color']").unwrap();
+        let effect =
+            Effect::parse("a".as_ref(), "[parameters]\nhue = [1, 0.5]\n[[pass]]\nshader = 'a'\nreads = ['Color']")
+                .unwrap();
         assert_eq!((&effect.passes[0].reads[..], &*effect.passes[0].writes), (&[COLOUR.to_owned()][..], COLOUR));
         assert_eq!(effect.parameters, [Parameter { line: 2, name: "hue".into(), values: vec![1.0, 0.5] }]);
     }
@@ -191,7 +218,8 @@ mod tests {
             ("[parameters]\nwidth = 'wide'", "line 4: \"width\" must be a finite number"),
             ("[parameters]\n\nwidth = inf", "line 5: \"width\" must be a finite number"),
         ] {
-            let message = format!("{:#}", Effect::parse("a".as_ref(), &format!("[[pass]]\nshader = 'a'\n{more}")).unwrap_err());
+            let message =
+                format!("{:#}", Effect::parse("a".as_ref(), &format!("[[pass]]\nshader = 'a'\n{more}")).unwrap_err());
             assert!(message.starts_with(expected), "{message}");
         }
     }

@@ -107,8 +107,9 @@ impl Pipeline {
             .depth_bias_constant_factor(if desc.wireframe { 16.0 } else { 0.0 })
             .depth_bias_slope_factor(desc.slope_bias)
             .line_width(1.0);
-        let multisample =
-            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(sample_count(desc.is_multisampled)).alpha_to_coverage_enable(desc.alpha_to_coverage);
+        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
+            .rasterization_samples(sample_count(desc.is_multisampled))
+            .alpha_to_coverage_enable(desc.alpha_to_coverage);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(test.is_some())
             .depth_write_enable(test.is_some_and(|test| test != DepthTest::ReadOnly))

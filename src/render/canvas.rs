@@ -8,7 +8,10 @@ use vk::ImageUsageFlags as Usage;
 
 use super::shaders::*;
 use super::{AntiAliasing, DEPTH_FORMAT, SCENE_FORMAT, Shot, Show};
-use crate::gpu::{Attachment, Blend, DepthTest, Device, Image, ImageDesc, Load, Pipeline, RasterDesc, Sampler, SamplerDesc, Variants, vk};
+use crate::gpu::{
+    Attachment, Blend, DepthTest, Device, Image, ImageDesc, Load, Pipeline, RasterDesc, Sampler, SamplerDesc, Variants,
+    vk,
+};
 use crate::graph::{Bindings, DrawList, Graph};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,8 +62,15 @@ pub fn colour_desc(size: UVec2) -> ImageDesc {
 
 impl Canvas {
     /// Depth goes by the second name, if there is one.
-    pub fn new(graph: &mut Graph, colour: &'static str, depth: Option<&'static str>, size: UVec2, is_multisampled: bool) -> Result<Self> {
-        let depth_desc = ImageDesc::new(DEPTH_FORMAT, size, Usage::DEPTH_STENCIL_ATTACHMENT | Usage::SAMPLED | Usage::TRANSFER_SRC);
+    pub fn new(
+        graph: &mut Graph,
+        colour: &'static str,
+        depth: Option<&'static str>,
+        size: UVec2,
+        is_multisampled: bool,
+    ) -> Result<Self> {
+        let depth_desc =
+            ImageDesc::new(DEPTH_FORMAT, size, Usage::DEPTH_STENCIL_ATTACHMENT | Usage::SAMPLED | Usage::TRANSFER_SRC);
         Ok(Self {
             colour: graph.transient(colour, ImageDesc { is_multisampled, ..colour_desc(size) })?,
             depth: depth.map(|name| graph.transient(name, ImageDesc { is_multisampled, ..depth_desc })).transpose()?,
@@ -103,7 +113,13 @@ impl Copier {
     }
 
     /// The depth of a pixel with several samples is the farthest.
-    pub fn copy(&mut self, graph: &mut Graph, source: &Canvas, colour: &'static str, depth: Option<&'static str>) -> Result<Canvas> {
+    pub fn copy(
+        &mut self,
+        graph: &mut Graph,
+        source: &Canvas,
+        colour: &'static str,
+        depth: Option<&'static str>,
+    ) -> Result<Canvas> {
         let key = (source.colour.desc.is_multisampled, depth.is_some());
         let desc = RasterDesc {
             shaders: &[&COMMON_FULL_SCREEN_VERT, if key.0 { &POST_RESOLVE_FRAG } else { &POST_COPY_FRAG }],
@@ -121,7 +137,13 @@ impl Copier {
     }
 
     /// The canvas itself, if it has one sample a pixel already.
-    pub fn resolve(&mut self, graph: &mut Graph, source: &Canvas, colour: &'static str, depth: Option<&'static str>) -> Result<Canvas> {
+    pub fn resolve(
+        &mut self,
+        graph: &mut Graph,
+        source: &Canvas,
+        colour: &'static str,
+        depth: Option<&'static str>,
+    ) -> Result<Canvas> {
         if source.colour.desc.is_multisampled { self.copy(graph, source, colour, depth) } else { Ok(source.clone()) }
     }
 }

@@ -39,7 +39,13 @@ impl Decals {
     }
 
     /// Later decals lie over earlier ones.
-    pub fn bind<'a>(&self, graph: &mut Graph, view: &View, decals: impl Iterator<Item = &'a Decal>, bindings: Bindings) -> Result<Bindings> {
+    pub fn bind<'a>(
+        &self,
+        graph: &mut Graph,
+        view: &View,
+        decals: impl Iterator<Item = &'a Decal>,
+        bindings: Bindings,
+    ) -> Result<Bindings> {
         let (bindings, seen) = (bindings.and(&self.none), graph.culling(|| in_view(view, decals)));
         if seen.is_empty() {
             return Ok(bindings);
@@ -53,9 +59,11 @@ impl Decals {
 /// Each with its width on the screen.
 fn in_view<'a>(view: &View, decals: impl Iterator<Item = &'a Decal>) -> Vec<(&'a Decal, f64)> {
     let mut seen = Vec::from_iter(decals.filter_map(|decal| {
-        let (width_m, reach_m) = (f64::from(decal.size_m.x.max(decal.size_m.z)), f64::from(decal.size_m.length()) / 2.0);
+        let (width_m, reach_m) =
+            (f64::from(decal.size_m.x.max(decal.size_m.z)), f64::from(decal.size_m.length()) / 2.0);
         let width_px = width_m / view.detail.footprint_m(decal.position.distance(view.eye));
-        (width_px > FADE_PX[1] && view.sees(&Aabb { min: decal.position - reach_m, max: decal.position + reach_m })).then_some((decal, width_px))
+        (width_px > FADE_PX[1] && view.sees(&Aabb { min: decal.position - reach_m, max: decal.position + reach_m }))
+            .then_some((decal, width_px))
     }));
     if seen.len() > MOST_IN_VIEW {
         let mut widths = Vec::from_iter(seen.iter().map(|(_, width_px)| *width_px));
@@ -67,7 +75,11 @@ fn in_view<'a>(view: &View, decals: impl Iterator<Item = &'a Decal>) -> Vec<(&'a
 }
 
 fn relative_from_box(view: &View, decal: &Decal) -> DAffine3 {
-    DAffine3::from_scale_rotation_translation(decal.size_m.as_dvec3() / 2.0, decal.rotation.as_dquat(), decal.position - view.eye)
+    DAffine3::from_scale_rotation_translation(
+        decal.size_m.as_dvec3() / 2.0,
+        decal.rotation.as_dquat(),
+        decal.position - view.eye,
+    )
 }
 
 fn shared(view: &View, decal: &Decal, width_px: f64) -> layouts::Decal {
@@ -90,13 +102,17 @@ fn shared(view: &View, decal: &Decal, width_px: f64) -> layouts::Decal {
 
 /// A box that reaches behind the eye may be anywhere in the picture.
 fn bins_of(view: &View, decal: &Decal) -> Rect {
-    let (clip_from_box, all) = (view.clip_from_relative * relative_from_box(view, decal), Rect::of_size(UVec2::splat(DECAL_BINS)));
+    let (clip_from_box, all) =
+        (view.clip_from_relative * relative_from_box(view, decal), Rect::of_size(UVec2::splat(DECAL_BINS)));
     let sign = |corner: u32, bit: u32| if corner & bit == 0 { -1.0 } else { 1.0 };
-    let corners = [0, 1, 2, 3, 4, 5, 6, 7].map(|corner| clip_from_box * DVec4::new(sign(corner, 1), sign(corner, 2), sign(corner, 4), 1.0));
+    let corners = [0, 1, 2, 3, 4, 5, 6, 7]
+        .map(|corner| clip_from_box * DVec4::new(sign(corner, 1), sign(corner, 2), sign(corner, 4), 1.0));
     if corners.iter().any(|corner| corner.w <= 0.0) {
         return all;
     }
-    let places = corners.map(|corner| ((0.5 + 0.5 * corner.xy() / corner.w) * f64::from(BINS)).clamp(DVec2::NEG_ONE, DVec2::splat(BINS.into())));
+    let places = corners.map(|corner| {
+        ((0.5 + 0.5 * corner.xy() / corner.w) * f64::from(BINS)).clamp(DVec2::NEG_ONE, DVec2::splat(BINS.into()))
+    });
     let [min, max] = [DVec2::min, DVec2::max].map(|pick| places.into_iter().fold(places[0], pick).floor().as_ivec2());
     Rect { min, max: max + 1 }.intersection(all)
 }

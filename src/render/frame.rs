@@ -56,7 +56,8 @@ pub struct Plan {
 
 impl Features {
     pub fn new(graph: &mut Graph, world: Arc<World>, strategy: Strategy, quality: Quality) -> Result<Self> {
-        let (effects, scenery) = (Effects::new(graph.device(), &world.effects)?, Scenery::new(graph, &world, strategy, quality)?);
+        let (effects, scenery) =
+            (Effects::new(graph.device(), &world.effects)?, Scenery::new(graph, &world, strategy, quality)?);
         let culls_by_depth = strategy.record == RecordStrategy::Indirect && !scenery.is_empty();
         Ok(Self {
             terrain: Terrain::new(graph, &world, quality)?,
@@ -95,7 +96,8 @@ impl Features {
             let ground = self.terrain.select_visible(heights, &view);
             let water = self.water.as_ref().map_or(Vec::new(), |water| water.in_view(&view, shot));
             let objects = Scenery::receivers(&self.world, &view, shadows::RANGE_M);
-            let shadows = self.shadows.plan(heights, &mut self.terrain, shot, ground.bounds().chain(&water).chain(&objects));
+            let shadows =
+                self.shadows.plan(heights, &mut self.terrain, shot, ground.bounds().chain(&water).chain(&objects));
             (ground, water, shadows)
         });
         let streamed = self.terrain.stream(graph, &self.world, may_wait)?
@@ -104,7 +106,13 @@ impl Features {
     }
 
     /// Declares all of a frame but its tone mapping. If it `keeps_depth`, that is copied out.
-    pub fn draw(&mut self, graph: &mut Graph, shot: &Shot, size: UVec2, keeps_depth: bool) -> Result<(Radiance, Option<BufferSlice>)> {
+    pub fn draw(
+        &mut self,
+        graph: &mut Graph,
+        shot: &Shot,
+        size: UVec2,
+        keeps_depth: bool,
+    ) -> Result<(Radiance, Option<BufferSlice>)> {
         let Plan { view, ground, water, shadows, .. } = self.plan(graph, shot, size, false)?;
         let (world, style) = (&*self.world.clone(), Style::of(shot));
 
@@ -143,7 +151,14 @@ impl Features {
         Ok((self.effects.draw(graph, occasion, resolved, bindings)?, distances))
     }
 
-    fn objects(&mut self, graph: &mut Graph, view: &View, style: Style, scene: &Canvas, bindings: &Bindings) -> Result<Lists> {
+    fn objects(
+        &mut self,
+        graph: &mut Graph,
+        view: &View,
+        style: Style,
+        scene: &Canvas,
+        bindings: &Bindings,
+    ) -> Result<Lists> {
         if style.show == Show::Map {
             return Ok(Lists::default());
         }

@@ -46,7 +46,14 @@ struct Tools {
 }
 
 impl Grass {
-    pub fn draw(&mut self, graph: &mut Graph, world: &World, (terrain, ground): (&Terrain, &Selection), shot: &Shot, bindings: &Bindings) -> Result<Vec<DrawList>> {
+    pub fn draw(
+        &mut self,
+        graph: &mut Graph,
+        world: &World,
+        (terrain, ground): (&Terrain, &Selection),
+        shot: &Shot,
+        bindings: &Bindings,
+    ) -> Result<Vec<DrawList>> {
         let (view, is_plain) = (&ground.view, shot.ground == GroundStyle::Palette || world.drape.colour.is_some());
         if !shot.grass || is_plain || shot.show == Show::Map {
             return Ok(Vec::new());
@@ -59,20 +66,31 @@ impl Grass {
 
         let mut meadow = layouts::Meadow { whole_m: whole_m as f32, ..Zeroable::zeroed() };
         let mut clearings = Vec::new();
-        world.props.all().iter().for_each(|all| find_clearings(world, footings, all, view, whole_m * f64::from(GRASS_REACH), &mut clearings));
+        world.props.all().iter().for_each(|all| {
+            find_clearings(world, footings, all, view, whole_m * f64::from(GRASS_REACH), &mut clearings)
+        });
         clearings.sort_by(|a, b| a.translation.length().total_cmp(&b.translation.length()));
         for (shared, clearing) in meadow.clearings.iter_mut().zip(clearings) {
             (*shared, meadow.clearing_count) = (rows(clearing.inverse()), meadow.clearing_count + 1);
         }
         let bindings = bindings.clone().buffer(SLOT_TUFTS, tufts.clone());
-        let jobs = bindings.clone().buffer(SLOT_JOBS, graph.stage(&plots)?).buffer(SLOT_PARAMETERS, graph.stage(&[meadow])?);
+        let jobs =
+            bindings.clone().buffer(SLOT_JOBS, graph.stage(&plots)?).buffer(SLOT_PARAMETERS, graph.stage(&[meadow])?);
         graph.compute("grass sowing", sow, jobs, UVec3::new(plots.len() as u32, 1, 1));
 
-        let draw = |tufts: u32, instances| Draw { elements: 0..tufts * TUFT_BLADES * BLADE.len() as u32, instances, vertex_offset: 0 };
+        let draw = |tufts: u32, instances| Draw {
+            elements: 0..tufts * TUFT_BLADES * BLADE.len() as u32,
+            instances,
+            vertex_offset: 0,
+        };
         let full = count / TUFTS_PER_INSTANCE;
         let draws = [draw(TUFTS_PER_INSTANCE, 0..full), draw(count % TUFTS_PER_INSTANCE, full..full + 1)];
         let list = |style: Style| {
-            let desc = RasterDesc { shaders: &[&GRASS_BLADE_VERT, &GRASS_BLADE_FRAG], constants: &[style.show as u32], ..style.target() };
+            let desc = RasterDesc {
+                shaders: &[&GRASS_BLADE_VERT, &GRASS_BLADE_FRAG],
+                constants: &[style.show as u32],
+                ..style.target()
+            };
             let pipeline = self.pipelines.get(style, || Pipeline::raster(graph.device(), "grass", &desc))?;
             Ok(DrawList::new(&pipeline, bindings.clone(), Some(indices), draws.to_vec()))
         };
@@ -82,8 +100,12 @@ impl Grass {
 
 impl Tools {
     fn new(graph: &mut Graph, world: &World, terrain: &Terrain) -> Result<Self> {
-        let blades = (0..TUFTS_PER_INSTANCE * TUFT_BLADES).flat_map(|blade| BLADE.map(|corner| blade * BLADE_VERTICES + corner));
-        let footing = |model: &crate::world::props::Model| Aabb { min: model.bounds().min - model.origin, max: model.bounds().max - model.origin };
+        let blades =
+            (0..TUFTS_PER_INSTANCE * TUFT_BLADES).flat_map(|blade| BLADE.map(|corner| blade * BLADE_VERTICES + corner));
+        let footing = |model: &crate::world::props::Model| Aabb {
+            min: model.bounds().min - model.origin,
+            max: model.bounds().max - model.origin,
+        };
         Ok(Self {
             sow: Pipeline::specialised(graph.device(), &GRASS_SOW_COMP, &terrain.constants(Show::Lit))?,
             tufts: graph.scratch_buffer("grass tufts", MOST_TUFTS as usize * size_of::<layouts::Tuft>())?,
@@ -96,7 +118,9 @@ impl Tools {
 /// Nearest first, each with as many tufts as its nearest corner needs.
 fn plots(world: &World, terrain: &Terrain, ground: &Selection, whole_m: f64) -> Vec<layouts::Plot> {
     let (view, heights, reach_m) = (&ground.view, &world.heights, whole_m * f64::from(GRASS_REACH));
-    let Some(near) = ground.bounds().copied().filter(|bounds| bounds.distance_to(view.eye) < reach_m).reduce(Aabb::hull) else {
+    let Some(near) =
+        ground.bounds().copied().filter(|bounds| bounds.distance_to(view.eye) < reach_m).reduce(Aabb::hull)
+    else {
         return Vec::new();
     };
     let (from, to) = (near.min.max(view.eye - reach_m).xz() / PLOT, near.max.min(view.eye + reach_m).xz() / PLOT);
@@ -106,11 +130,18 @@ fn plots(world: &World, terrain: &Terrain, ground: &Selection, whole_m: f64) -> 
     };
     let is_seen = |bounds: &Aabb| bounds.distance_to(view.eye) < reach_m && view.sees(bounds);
     let cells = Rect { min: from.floor().as_ivec2(), max: to.ceil().as_ivec2() }.cells();
-    let mut seen = Vec::from_iter(cells.filter(|cell| is_seen(&around(*cell, [near.min.y, near.max.y]))).filter_map(|cell| {
-        let height_m = heights.height_at_hand(0, (cell.as_dvec2() + 0.5) * PLOT);
-        let bounds = Some(around(cell, [height_m; 2])).filter(is_seen).filter(|bounds| world.water_m < Some(bounds.max.y))?;
-        Some((Aabb { min: bounds.min + PLOT_MARGIN.with_y(0.0), max: bounds.max - PLOT_MARGIN.with_y(0.0) }.distance_to(view.eye), cell))
-    }));
+    let mut seen =
+        Vec::from_iter(cells.filter(|cell| is_seen(&around(*cell, [near.min.y, near.max.y]))).filter_map(|cell| {
+            let height_m = heights.height_at_hand(0, (cell.as_dvec2() + 0.5) * PLOT);
+            let bounds = Some(around(cell, [height_m; 2]))
+                .filter(is_seen)
+                .filter(|bounds| world.water_m < Some(bounds.max.y))?;
+            Some((
+                Aabb { min: bounds.min + PLOT_MARGIN.with_y(0.0), max: bounds.max - PLOT_MARGIN.with_y(0.0) }
+                    .distance_to(view.eye),
+                cell,
+            ))
+        }));
     seen.sort_by(|a, b| a.0.total_cmp(&b.0));
 
     let mut total = 0;
@@ -120,14 +151,30 @@ fn plots(world: &World, terrain: &Terrain, ground: &Selection, whole_m: f64) -> 
         let count = (f64::from(PLOT_TUFTS) * (whole_m / distance_m.max(whole_m)).powi(2)).ceil() as u32;
         total += count;
         let seed = cell.x.wrapping_mul(40_503).wrapping_add(cell.y.wrapping_mul(9_973_001));
-        Some(layouts::Plot { corner_m: (corner_m - view.eye.xz()).as_vec2(), seed, first: total - count, count, ..place })
+        Some(layouts::Plot {
+            corner_m: (corner_m - view.eye.xz()).as_vec2(),
+            seed,
+            first: total - count,
+            count,
+            ..place
+        })
     });
     plots.take_while(|plot| plot.first + plot.count <= MOST_TUFTS).collect()
 }
 
 /// Adds the transform from a box of -1 to 1 to each large model nearby, relative to the eye.
-fn find_clearings(world: &World, footings: &[Aabb], stand: &Stand, view: &View, reach_m: f64, found: &mut Vec<DAffine3>) {
-    if f64::from(stand.largest_m) < LEAST_CLEARING_M || stand.bounds.distance_to(view.eye) > reach_m || !view.sees(&stand.bounds) {
+fn find_clearings(
+    world: &World,
+    footings: &[Aabb],
+    stand: &Stand,
+    view: &View,
+    reach_m: f64,
+    found: &mut Vec<DAffine3>,
+) {
+    if f64::from(stand.largest_m) < LEAST_CLEARING_M
+        || stand.bounds.distance_to(view.eye) > reach_m
+        || !view.sees(&stand.bounds)
+    {
         return;
     }
     if let Some(halves) = &stand.halves {
@@ -139,7 +186,11 @@ fn find_clearings(world: &World, footings: &[Aabb], stand: &Stand, view: &View, 
             let turn = DQuat::from_rotation_y(f64::from(object.yaw_degrees).to_radians());
             let middle = object.position.as_dvec3() + turn * (scale * footing.centre()) - view.eye;
             // Blades from a little below would still come up through its floor.
-            found.push(DAffine3::from_scale_rotation_translation(scale * footing.size() / 2.0 + 0.4 * DVec3::Y, turn, middle));
+            found.push(DAffine3::from_scale_rotation_translation(
+                scale * footing.size() / 2.0 + 0.4 * DVec3::Y,
+                turn,
+                middle,
+            ));
         }
     }
 }

@@ -8,7 +8,10 @@ use glam::UVec3;
 use super::canvas::Canvas;
 use super::shaders::*;
 use super::{AntiAliasing, Shot};
-use crate::gpu::{Attachment, Blend, BufferSlice, Image, ImageDesc, Load, Pipeline, RasterDesc, Sampler, SamplerDesc, Shader, Variants, vk};
+use crate::gpu::{
+    Attachment, Blend, BufferSlice, Image, ImageDesc, Load, Pipeline, RasterDesc, Sampler, SamplerDesc, Shader,
+    Variants, vk,
+};
 use crate::graph::{Bindings, DrawList, Graph};
 
 /// A frame that lacks only its tone mapping.
@@ -38,20 +41,37 @@ impl Post {
     }
 
     /// What is see-through first dims the scene, and then its colours are summed and fill what that left.
-    pub fn add_glass(&mut self, graph: &mut Graph, scene: &Canvas, dim: Vec<DrawList>, glass: Vec<DrawList>) -> Result<()> {
+    pub fn add_glass(
+        &mut self,
+        graph: &mut Graph,
+        scene: &Canvas,
+        dim: Vec<DrawList>,
+        glass: Vec<DrawList>,
+    ) -> Result<()> {
         if glass.is_empty() {
             return Ok(());
         }
         scene.draw(graph, "glass, dimming", dim);
         let sums = graph.transient("glass", scene.colour.desc)?;
-        graph.raster("glass", Some(Attachment::new(&sums, Load::Clear)), Some(Attachment::new(scene.depth(), Load::Keep)), glass);
+        graph.raster(
+            "glass",
+            Some(Attachment::new(&sums, Load::Clear)),
+            Some(Attachment::new(scene.depth(), Load::Keep)),
+            glass,
+        );
         let bindings = Bindings::default().sampled(SLOT_SOURCE, &sums, &self.sampler);
         self.pass(graph, ("glass, blending", &POST_GLASS_FRAG, [0; 2]), bindings, (&scene.colour, Blend::Under))?;
         graph.release(sums);
         Ok(())
     }
 
-    pub fn finish(&mut self, graph: &mut Graph, Radiance { scene, glow, bindings }: Radiance, shot: &Shot, target: &Arc<Image>) -> Result<()> {
+    pub fn finish(
+        &mut self,
+        graph: &mut Graph,
+        Radiance { scene, glow, bindings }: Radiance,
+        shot: &Shot,
+        target: &Arc<Image>,
+    ) -> Result<()> {
         let bindings = bindings
             .sampled(SLOT_SOURCE, &scene, &self.sampler)
             .sampled(SLOT_INPUTS, glow.as_ref().unwrap_or(&scene), &self.sampler)
@@ -83,7 +103,9 @@ impl Post {
             colour: Some((target.desc.format, blend)),
             ..RasterDesc::default()
         };
-        let pipeline = self.pipelines.get((name, target.desc.format, constants), || Pipeline::raster(graph.device(), name, &desc))?;
+        let pipeline = self
+            .pipelines
+            .get((name, target.desc.format, constants), || Pipeline::raster(graph.device(), name, &desc))?;
         let load = if blend == Blend::Replace { Load::Discard } else { Load::Keep };
         graph.raster(name, Some(Attachment::new(target, load)), None, vec![DrawList::full_screen(&pipeline, bindings)]);
         Ok(())

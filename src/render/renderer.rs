@@ -36,7 +36,14 @@ impl Renderer {
         let mut graph = frames.begin()?;
         let features = Features::new(&mut graph, world, strategy, quality)?;
         frames.submit(graph, None)?;
-        Ok(Self { device: device.clone(), strategy, frames, features, size: (UVec2::ZERO, 0), frames_until_budget_check: 0 })
+        Ok(Self {
+            device: device.clone(),
+            strategy,
+            frames,
+            features,
+            size: (UVec2::ZERO, 0),
+            frames_until_budget_check: 0,
+        })
     }
 
     pub fn device(&self) -> &Arc<Device> {

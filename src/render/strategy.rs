@@ -30,7 +30,8 @@ impl Default for Strategy {
 
 impl Strategy {
     pub fn check(&self, adapter: &Adapter) -> Result<()> {
-        self.refusal(adapter).map_or(Ok(()), |reason| bail!("{}: {reason}; choose another strategy or --device", adapter.name))
+        self.refusal(adapter)
+            .map_or(Ok(()), |reason| bail!("{}: {reason}; choose another strategy or --device", adapter.name))
     }
 
     /// Why a device cannot do it, if it cannot.

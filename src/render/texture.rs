@@ -29,9 +29,16 @@ pub fn upload_array(graph: &mut Graph, name: &str, layers: &[&RgbaImage], conten
     upload_layers(graph, name, layers, content, Some(layers.len() as u32))
 }
 
-fn upload_layers(graph: &mut Graph, name: &str, pictures: &[&RgbaImage], content: Content, layers: Option<u32>) -> Result<Arc<Image>> {
+fn upload_layers(
+    graph: &mut Graph,
+    name: &str,
+    pictures: &[&RgbaImage],
+    content: Content,
+    layers: Option<u32>,
+) -> Result<Arc<Image>> {
     let format = if content == Content::Values { vk::Format::R8G8B8A8_UNORM } else { vk::Format::R8G8B8A8_SRGB };
-    let image = Image::new(graph.device(), name, ImageDesc { layers, ..with_mips(format, pictures[0].dimensions().into()) })?;
+    let image =
+        Image::new(graph.device(), name, ImageDesc { layers, ..with_mips(format, pictures[0].dimensions().into()) })?;
     let mut parts = Vec::new();
     for (layer, texels) in (0..).zip(pictures) {
         let Content::CutOut(cutoff) = content else {
@@ -52,14 +59,16 @@ fn upload_layers(graph: &mut Graph, name: &str, pictures: &[&RgbaImage], content
 }
 
 fn with_mips(format: vk::Format, size: UVec2) -> ImageDesc {
-    ImageDesc::new(format, size, Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST).mips(size.max_element().ilog2() + 1)
+    ImageDesc::new(format, size, Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST)
+        .mips(size.max_element().ilog2() + 1)
 }
 
 /// See `shaders/common/noise.comp`.
 pub fn noise(graph: &mut Graph) -> Result<Arc<Image>> {
     let desc = with_mips(vk::Format::R8G8B8A8_UNORM, UVec2::splat(NOISE_TEXELS));
     let image = Image::new(graph.device(), "noise", ImageDesc { usage: desc.usage | Usage::STORAGE, ..desc })?;
-    let (generate, target) = (Pipeline::compute(graph.device(), &COMMON_NOISE_COMP)?, Bindings::default().storage(SLOT_TARGET, &image, 0));
+    let (generate, target) =
+        (Pipeline::compute(graph.device(), &COMMON_NOISE_COMP)?, Bindings::default().storage(SLOT_TARGET, &image, 0));
     graph.compute("noise", &generate, target, (desc.size / GROUP_SIDE).extend(1));
     graph.fill_mips("noise mips", &image);
     Ok(image)

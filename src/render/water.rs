@@ -33,7 +33,8 @@ impl Water {
     pub fn new(graph: &mut Graph, heights: &Heights, level_m: f64) -> Result<Self> {
         let side = WATER_CELLS + 1;
         let corners = Rect::of_size(UVec2::splat(WATER_CELLS)).cells().map(|cell| cell.y as u32 * side + cell.x as u32);
-        let indices = Vec::from_iter(corners.flat_map(|first| [0, side, 1, 1, side, side + 1].map(|step| first + step)));
+        let indices =
+            Vec::from_iter(corners.flat_map(|first| [0, side, 1, 1, side, side + 1].map(|step| first + step)));
         let desc = RasterDesc {
             shaders: &[&COMMON_FULL_SCREEN_VERT, &WATER_MIRROR_FRAG],
             colour: Some((SCENE_FORMAT, Blend::Replace)),
@@ -57,9 +58,18 @@ impl Water {
     }
 
     /// With nothing `in_view`, it declares no pass.
-    pub fn draw(&mut self, graph: &mut Graph, copier: &mut Copier, scene: &Canvas, in_view: &[Aabb], shot: &Shot, bindings: &Bindings) -> Result<()> {
+    pub fn draw(
+        &mut self,
+        graph: &mut Graph,
+        copier: &mut Copier,
+        scene: &Canvas,
+        in_view: &[Aabb],
+        shot: &Shot,
+        bindings: &Bindings,
+    ) -> Result<()> {
         let Some(area) = in_view.iter().copied().reduce(Aabb::hull) else { return Ok(()) };
-        let area = Vec4::from(((area.min - shot.camera.eye).xz().as_vec2(), (area.max - shot.camera.eye).xz().as_vec2()));
+        let area =
+            Vec4::from(((area.min - shot.camera.eye).xz().as_vec2(), (area.max - shot.camera.eye).xz().as_vec2()));
         let behind = copier.copy(graph, scene, "behind water", Some("depth behind water"))?;
         let bindings = bindings
             .clone()
@@ -67,12 +77,17 @@ impl Water {
             .sampled(SLOT_SOURCE, &behind.colour, &self.linear)
             .sampled(SLOT_DEPTH, behind.depth(), &self.nearest);
 
-        let mirror = Canvas::new(graph, "water mirror", None, (scene.colour.desc.size / MIRROR_DIVISOR).max(UVec2::ONE), false)?;
+        let mirror =
+            Canvas::new(graph, "water mirror", None, (scene.colour.desc.size / MIRROR_DIVISOR).max(UVec2::ONE), false)?;
         mirror.begin(graph, "water mirror", Load::Discard, vec![DrawList::full_screen(&self.mirror, bindings.clone())]);
 
         let bindings = bindings.sampled(SLOT_INPUTS, &mirror.colour, &self.linear);
         let list = |style: Style| {
-            let mut desc = RasterDesc { shaders: &[&WATER_SURFACE_VERT, &WATER_SURFACE_FRAG], constants: &[style.show as u32], ..style.target() };
+            let mut desc = RasterDesc {
+                shaders: &[&WATER_SURFACE_VERT, &WATER_SURFACE_FRAG],
+                constants: &[style.show as u32],
+                ..style.target()
+            };
             if style.show == Show::Lit {
                 (desc.colour, desc.depth) = (Some((SCENE_FORMAT, Blend::Over)), Some((DEPTH_FORMAT, DepthTest::Write)));
             }
@@ -94,6 +109,8 @@ fn pools(heights: &Heights, level_m: f64) -> Vec<Aabb> {
     let side = (cells.max_element() / PARTS).ceil() as i32;
     let corner = |cell: IVec2| (cell.as_dvec2() * heights.spacing_m(level)).min(extent_m).extend(level_m).xzy();
     let parts = Rect::new(IVec2::ZERO, cells.ceil().as_ivec2()).coarsened(side).cells();
-    let wet = parts.map(|part| Rect::new(part * side, IVec2::splat(side))).filter(|part| f64::from(heights.relief(level, *part).low_m) < level_m);
+    let wet = parts
+        .map(|part| Rect::new(part * side, IVec2::splat(side)))
+        .filter(|part| f64::from(heights.relief(level, *part).low_m) < level_m);
     wet.map(|part| Aabb { min: corner(part.min), max: corner(part.max) }).collect()
 }

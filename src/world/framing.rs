@@ -98,7 +98,13 @@ impl Sketch {
                 // A summit that the frame cuts off.
                 Ok(_) if pixel.y == 0 => -4.0,
                 // Water belongs in the foreground, where it mirrors the rest.
-                Ok((_, cell)) if self.at(cell) <= self.water_m => if pixel.y > SKETCH.y as i32 / 2 { 1.3 } else { 0.0 },
+                Ok((_, cell)) if self.at(cell) <= self.water_m => {
+                    if pixel.y > SKETCH.y as i32 / 2 {
+                        1.3
+                    } else {
+                        0.0
+                    }
+                }
                 // Depth, steep ground and summits are what one came to see; a slope right ahead is not.
                 Ok((distance, cell)) => {
                     let [low, high] = self.range_m;

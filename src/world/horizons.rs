@@ -9,7 +9,16 @@ use crate::math::Rect;
 
 /// What is finer than this is left to the hollowness that each tile bakes.
 const MOST_CELLS: f64 = 512.0;
-const HEADINGS: [IVec2; 8] = [IVec2::new(1, 0), IVec2::new(1, 1), IVec2::new(0, 1), IVec2::new(-1, 1), IVec2::new(-1, 0), IVec2::new(-1, -1), IVec2::new(0, -1), IVec2::new(1, -1)];
+const HEADINGS: [IVec2; 8] = [
+    IVec2::new(1, 0),
+    IVec2::new(1, 1),
+    IVec2::new(0, 1),
+    IVec2::new(-1, 1),
+    IVec2::new(-1, 0),
+    IVec2::new(-1, -1),
+    IVec2::new(0, -1),
+    IVec2::new(1, -1),
+];
 const STEPS: [i32; 9] = [1, 2, 4, 7, 12, 20, 34, 60, 110];
 
 pub struct Horizons {

@@ -140,16 +140,8 @@ impl Likeness {
             target,
             2.0 * (12.0 / distance_m).atan().to_degrees(),
         );
-        let [lit, shadows] = [Show::Lit, Show::Shadow].map(|show| {
-            studio
-                .picture(
-                    &plain(camera, sun, show),
-                    UVec2::splat(side),
-                    |_| Ok(()),
-                )
-                .unwrap()
-                .0
-        });
+        let [lit, shadows] = [Show::Lit, Show::Shadow]
+            .map(|show| studio.picture(&plain(camera, sun, show), UVec2::splat(side), |_| Ok(())).unwrap().0);
         let all = samples(&camera, &shadows);
         let (mut cells, mut greens) = (vec![0.0; 24 * 24], Vec::new());
         for (pixel, _) in all.iter().enumerate().filter(|(_, sample)| is_tree(sample)) {

@@ -25,7 +25,12 @@ impl Plan {
         let (common, size) = (&args.common, args.common.picture_size());
         let spread = |poses: usize| bench::spread(poses, args.frames.map_or(poses, |frames| frames as usize));
         let (workloads, poses, sources) = if let Some(preset) = args.preset {
-            let shoot = |camera, sun, pose| Shot { show: common.show, aa: common.aa, seconds: pose as f64 / POSES_PER_SECOND, ..Shot::new(camera, sun) };
+            let shoot = |camera, sun, pose| Shot {
+                show: common.show,
+                aa: common.aa,
+                seconds: pose as f64 / POSES_PER_SECOND,
+                ..Shot::new(camera, sun)
+            };
             let poses = spread(preset.poses());
             (preset.workloads(size, poses.len(), shoot)?, poses, Vec::new())
         } else {

@@ -149,7 +149,14 @@ impl<'a> Controls<'a> {
         } else {
             self.rig.camera()
         };
-        self.daylight.over(Shot { camera, show: self.show, ground: self.ground, aa: self.aa, seconds: self.seconds, ..self.scene.look })
+        self.daylight.over(Shot {
+            camera,
+            show: self.show,
+            ground: self.ground,
+            aa: self.aa,
+            seconds: self.seconds,
+            ..self.scene.look
+        })
     }
 
     /// For the window's title. The position is written as `--eye` takes it.

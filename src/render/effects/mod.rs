@@ -42,13 +42,22 @@ impl Effects {
     }
 
     pub fn read_depth(&self, occasion: Occasion) -> bool {
-        let passes = self.effects.iter().filter(|(effect, _)| occasion.calls_for(effect)).flat_map(|(effect, _)| &effect.passes);
+        let passes =
+            self.effects.iter().filter(|(effect, _)| occasion.calls_for(effect)).flat_map(|(effect, _)| &effect.passes);
         passes.flat_map(|pass| &pass.reads).any(|name| name == DEPTH)
     }
 
-    pub fn draw(&mut self, graph: &mut Graph, occasion: Occasion, Canvas { colour, depth }: Canvas, bindings: Bindings) -> Result<Radiance> {
+    pub fn draw(
+        &mut self,
+        graph: &mut Graph,
+        occasion: Occasion,
+        Canvas { colour, depth }: Canvas,
+        bindings: Bindings,
+    ) -> Result<Radiance> {
         let (size, mut frame) = (colour.desc.size, Radiance { scene: colour, glow: None, bindings });
-        for (number, (effect, linked)) in self.effects.iter().enumerate().filter(|(_, (effect, _))| occasion.calls_for(effect)) {
+        for (number, (effect, linked)) in
+            self.effects.iter().enumerate().filter(|(_, (effect, _))| occasion.calls_for(effect))
+        {
             let mut own: Vec<(&str, Arc<Image>)> = Vec::new();
             for (index, (pass, Linked { name, shader, parameters })) in effect.passes.iter().zip(*linked).enumerate() {
                 let mut bindings = frame.bindings.clone().buffer(SLOT_PARAMETERS, graph.stage(parameters)?);
@@ -56,11 +65,16 @@ impl Effects {
                     bindings = match &**read {
                         COLOUR => bindings.sampled(slot, &frame.scene, &self.linear),
                         DEPTH => bindings.sampled(slot, depth.as_ref().expect("it was asked for"), &self.nearest),
-                        _ => bindings.sampled(slot, &own.iter().rfind(|(name, _)| name == read).expect("it was checked").1, &self.linear),
+                        _ => bindings.sampled(
+                            slot,
+                            &own.iter().rfind(|(name, _)| name == read).expect("it was checked").1,
+                            &self.linear,
+                        ),
                     };
                 }
                 // Every effect's glow is added to the first one's image.
-                let (is_glow, scaled) = (pass.writes == GLOW, (size.as_vec2() * pass.scale).ceil().as_uvec2().max(UVec2::ONE));
+                let (is_glow, scaled) =
+                    (pass.writes == GLOW, (size.as_vec2() * pass.scale).ceil().as_uvec2().max(UVec2::ONE));
                 let target = match frame.glow.as_ref().filter(|_| is_glow) {
                     Some(glow) => Attachment::new(glow, Load::Keep),
                     None => Attachment::new(&graph.transient(name, canvas::colour_desc(scaled))?, Load::Clear),

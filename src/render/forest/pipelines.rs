@@ -56,7 +56,13 @@ pub fn pipeline(device: &Arc<Device>, style: u32, show: Option<Style>) -> Result
     let is_soft = layer != LAYER_BARK && show.is_some_and(|style| style.is_multisampled);
     let desc = RasterDesc {
         shaders,
-        constants: &[show.map_or(SHOW_LIT, |style| style.show as u32), form, layer, TREE_PORTRAIT_TEXELS, is_soft.into()],
+        constants: &[
+            show.map_or(SHOW_LIT, |style| style.show as u32),
+            form,
+            layer,
+            TREE_PORTRAIT_TEXELS,
+            is_soft.into(),
+        ],
         alpha_to_coverage: is_soft,
         cull: if layer == LAYER_BARK { bark_cull } else { vk::CullModeFlags::NONE },
         ..show.map_or(shadows::CASTER_TARGET, Style::target)

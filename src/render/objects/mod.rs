@@ -114,8 +114,9 @@ impl Crowd {
             }
         }
         // The debug views have no use for what can be seen through.
-        for (batch, draws) in
-            batches.into_iter().filter(|(batch, _)| batch.stage == Stage::Solid || show.is_some_and(|style| style.show == Show::Lit))
+        for (batch, draws) in batches
+            .into_iter()
+            .filter(|(batch, _)| batch.stage == Stage::Solid || show.is_some_and(|style| style.show == Show::Lit))
         {
             lists.push(list(batch, show, draws)?);
         }

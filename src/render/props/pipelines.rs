@@ -37,6 +37,12 @@ pub fn pipeline(device: &Arc<Device>, style: u32, show: Option<Style>) -> Result
         if has(STYLE_CARD) { "prop impostors" } else { "props" },
         show.map_or("casting".into(), |style| format!("{:?}", style.show))
     );
-    let constants = &[show.map_or(SHOW_LIT, |style| style.show as u32), style, 0, PROP_PORTRAIT_TEXELS, desc.alpha_to_coverage.into()];
+    let constants = &[
+        show.map_or(SHOW_LIT, |style| style.show as u32),
+        style,
+        0,
+        PROP_PORTRAIT_TEXELS,
+        desc.alpha_to_coverage.into(),
+    ];
     Pipeline::raster(device, &name, &RasterDesc { shaders, constants, ..desc })
 }

@@ -46,7 +46,8 @@ impl Shadows {
     pub fn new(graph: &mut Graph, heights: &Heights, quality: Quality) -> Result<Self> {
         let (device, Horizons { openness, spacing_m }) = (&graph.device().clone(), Horizons::new(heights));
         let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
-        let image = Image::new(device, "horizons", ImageDesc::new(vk::Format::R8_UNORM, openness.dimensions().into(), usage))?;
+        let image =
+            Image::new(device, "horizons", ImageDesc::new(vk::Format::R8_UNORM, openness.dimensions().into(), usage))?;
         let texels = graph.stage(openness.as_raw())?;
         graph.upload("horizons", &image, vec![(0, 0, texels)]);
         Ok(Self {

@@ -31,7 +31,11 @@ impl Atmosphere {
     pub fn new(graph: &mut Graph) -> Result<Self> {
         let (device, usage) = (graph.device(), vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::STORAGE);
         let table = |name, shader: &'static Shader, size: [u32; 2], layers| {
-            let image = Image::new(device, name, ImageDesc { layers, ..ImageDesc::new(SCENE_FORMAT, UVec2::from(size), usage) })?;
+            let image = Image::new(
+                device,
+                name,
+                ImageDesc { layers, ..ImageDesc::new(SCENE_FORMAT, UVec2::from(size), usage) },
+            )?;
             anyhow::Ok(Table { name, image, pipeline: Pipeline::compute(device, shader)? })
         };
         let transmittance = table("sky transmittance", &SKY_TRANSMITTANCE_COMP, [64, 48], None)?;

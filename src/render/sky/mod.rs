@@ -98,13 +98,25 @@ impl Sky {
         if shot.show.is_radiance() && shot.sun.elevation_degrees < DUSK_DEGREES {
             let pipeline = self.pipeline(graph, "stars", [&SKY_STAR_VERT, &SKY_STAR_FRAG], Blend::Add, shot)?;
             let (stars, count) = self.stars.take().map_or_else(|| upload_stars(graph), Ok)?;
-            lists.push(DrawList::instanced(&pipeline, bindings.clone().buffer(SLOT_VERTICES, stars.clone()), 3 * count, 1));
+            lists.push(DrawList::instanced(
+                &pipeline,
+                bindings.clone().buffer(SLOT_VERTICES, stars.clone()),
+                3 * count,
+                1,
+            ));
             self.stars = Some((stars, count));
         }
         Ok(lists)
     }
 
-    fn pipeline(&mut self, graph: &Graph, name: &'static str, shaders: [&'static Shader; 2], blend: Blend, shot: &Shot) -> Result<Arc<Pipeline>> {
+    fn pipeline(
+        &mut self,
+        graph: &Graph,
+        name: &'static str,
+        shaders: [&'static Shader; 2],
+        blend: Blend,
+        shot: &Shot,
+    ) -> Result<Arc<Pipeline>> {
         let desc = RasterDesc {
             shaders: &shaders,
             colour: Some((SCENE_FORMAT, blend)),

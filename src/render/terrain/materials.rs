@@ -35,8 +35,13 @@ impl Materials {
         let (ground, device) = (world.ground(), graph.device().clone());
         let sampler = Sampler::new(&device, "ground materials", SamplerDesc::LINEAR.repeating())?;
         let mut upload = |name, format, mips_of: fn(&Material) -> &Vec<Vec<u8>>| {
-            let desc = ImageDesc::new(format, UVec2::splat(ground.side), vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST);
-            let image = Image::new(&device, name, desc.layers(ground.materials.len() as u32).mips(ground.side.ilog2() - 1))?;
+            let desc = ImageDesc::new(
+                format,
+                UVec2::splat(ground.side),
+                vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST,
+            );
+            let image =
+                Image::new(&device, name, desc.layers(ground.materials.len() as u32).mips(ground.side.ilog2() - 1))?;
             let mut parts = Vec::new();
             for (layer, material) in (0..).zip(&ground.materials) {
                 let mut blocks = graph.stage(&mips_of(material).concat())?;
@@ -51,16 +56,24 @@ impl Materials {
         let colours = upload("ground colours", vk::Format::BC3_SRGB_BLOCK, |material| &material.colour)?;
         let surfaces = upload("ground surfaces", vk::Format::BC3_UNORM_BLOCK, |material| &material.surface)?;
         let noise = texture::noise(graph)?;
-        let mask = ground.mask.as_ref().map(|mask| texture::upload(graph, "ground mask", &twice(mask), Content::Values)).transpose()?;
+        let mask = ground
+            .mask
+            .as_ref()
+            .map(|mask| texture::upload(graph, "ground mask", &twice(mask), Content::Values))
+            .transpose()?;
 
         let mut table = layouts::Rules::zeroed();
         for (shared, material) in table.materials.iter_mut().zip(&ground.materials) {
             shared.albedo_and_grass = material.mean_albedo.extend(material.grass);
-            (shared.roughness, shared.size_m, shared.is_fractal) = (material.mean_roughness, material.size_m, material.is_fractal.into());
+            (shared.roughness, shared.size_m, shared.is_fractal) =
+                (material.mean_roughness, material.size_m, material.is_fractal.into());
         }
-        let rules = Vec::from_iter(ground.rules.iter().enumerate().rev().filter_map(|(number, rule)| shared(world, number, rule)));
+        let rules = Vec::from_iter(
+            ground.rules.iter().enumerate().rev().filter_map(|(number, rule)| shared(world, number, rule)),
+        );
         for (shared, rule) in table.list.iter_mut().zip(&rules) {
-            *shared = layouts::Rule { albedo_and_grass: table.materials[rule.material as usize].albedo_and_grass, ..*rule };
+            *shared =
+                layouts::Rule { albedo_and_grass: table.materials[rule.material as usize].albedo_and_grass, ..*rule };
         }
         let bindings = Bindings::default()
             .sampled(SLOT_MATERIALS, &colours, &sampler)
@@ -86,7 +99,8 @@ fn shared(world: &World, number: usize, rule: &Rule) -> Option<layouts::Rule> {
     let softness = rule.softness.max(0.05);
     // The logistic curve is near enough to the normal distribution's.
     let patch_limit = 0.59 * VARIATION * (rule.patches / (1.0 - rule.patches)).ln();
-    let patches = if number.is_multiple_of(2) { [f32::NEG_INFINITY, patch_limit] } else { [-patch_limit, f32::INFINITY] };
+    let patches =
+        if number.is_multiple_of(2) { [f32::NEG_INFINITY, patch_limit] } else { [-patch_limit, f32::INFINITY] };
 
     // Each gives the line that rises through its lower limit, or falls through its upper one.
     let lines = |end: usize| {
@@ -98,14 +112,25 @@ fn shared(world: &World, number: usize, rule: &Rule) -> Option<layouts::Rule> {
         ];
         let height = heights.into_iter().max_by(|a, b| (sign * a.0).total_cmp(&(sign * b.0))).expect("there are three");
         let degrees = rule.slope_degrees[end];
-        let steepness = if degrees > 0.0 && degrees < 90.0 { degrees.to_radians().sin() } else { (degrees - 45.0) * f32::INFINITY };
-        let limits = [(steepness, STEEPNESS_FADE), height, (rule.moisture[end], MOISTURE_FADE), (patches[end], PATCH_FADE)];
+        let steepness =
+            if degrees > 0.0 && degrees < 90.0 { degrees.to_radians().sin() } else { (degrees - 45.0) * f32::INFINITY };
+        let limits =
+            [(steepness, STEEPNESS_FADE), height, (rule.moisture[end], MOISTURE_FADE), (patches[end], PATCH_FADE)];
         // The first rule covers everything, whatever it says.
-        let limits = limits.map(|(limit, fade)| if number == 0 { (-sign * f32::INFINITY, fade) } else { (limit, fade) });
+        let limits =
+            limits.map(|(limit, fade)| if number == 0 { (-sign * f32::INFINITY, fade) } else { (limit, fade) });
         let slopes = Vec4::from(limits.map(|(_, fade)| sign / (fade * softness)));
         (slopes, -slopes * Vec4::from(limits.map(|(limit, _)| limit.clamp(-1e9, 1e9))))
     };
     let ((rise, rise_offset), (fall, fall_offset)) = (lines(0), lines(1));
     let drift = vec2(16.0 * rule.hollows, 6.0) / softness;
-    Some(layouts::Rule { rise, rise_offset, fall, fall_offset, drift, material: rule.material as u32, ..Zeroable::zeroed() })
+    Some(layouts::Rule {
+        rise,
+        rise_offset,
+        fall,
+        fall_offset,
+        drift,
+        material: rule.material as u32,
+        ..Zeroable::zeroed()
+    })
 }

@@ -81,7 +81,8 @@ impl Terrain {
             tiles <= room,
             "--reference keeps the whole map on the device, which has room for {room} of its {tiles} tiles; crop the map"
         );
-        let (materials, drape, pipelines) = (Materials::new(graph, world)?, Drape::new(graph, drape)?, Variants::default());
+        let (materials, drape, pipelines) =
+            (Materials::new(graph, world)?, Drape::new(graph, drape)?, Variants::default());
         Ok(Self {
             residency: Residency::new(0),
             pool: None,
@@ -132,7 +133,8 @@ impl Terrain {
     ) -> Result<()> {
         (self.pool, self.full_capacity) = (None, self.slots_for(picture));
         device.drain();
-        self.affordable = ((device.memory_room_bytes() - spare_bytes).max(0) as u64 / pool::slot_bytes(self.has_coats)) as usize;
+        self.affordable =
+            ((device.memory_room_bytes() - spare_bytes).max(0) as u64 / pool::slot_bytes(self.has_coats)) as usize;
         let most = if must_shrink { self.residency.capacity() * 3 / 4 } else { usize::MAX };
         let least = LEAST_SLOTS + self.pinned.len();
         let mut slots = self.affordable.min(most).max(least).min(self.full_capacity);
@@ -197,7 +199,8 @@ impl Terrain {
     /// Adds what every view of the terrain in this frame reads.
     pub fn bind(&self, graph: &mut Graph, heights: &Heights, shot: &Shot, bindings: Bindings) -> Result<Bindings> {
         let (eye, finest_spacing_m) = (shot.camera.eye, heights.spacing_m(heights.finest_level()));
-        let (anchor_m, [low_m, high_m]) = (patches::anchor(heights, eye).as_dvec2() * finest_spacing_m, heights.range_m());
+        let (anchor_m, [low_m, high_m]) =
+            (patches::anchor(heights, eye).as_dvec2() * finest_spacing_m, heights.range_m());
         let uniform = layouts::Terrain {
             anchor_m: (DVec3::new(anchor_m.x, 0.0, anchor_m.y) - eye).as_vec3(),
             low_m,
@@ -213,7 +216,14 @@ impl Terrain {
     }
 
     /// The camera's view.
-    pub fn draw(&mut self, graph: &mut Graph, world: &World, selection: &Selection, style: Style, bindings: &Bindings) -> Result<Vec<DrawList>> {
+    pub fn draw(
+        &mut self,
+        graph: &mut Graph,
+        world: &World,
+        selection: &Selection,
+        style: Style,
+        bindings: &Bindings,
+    ) -> Result<Vec<DrawList>> {
         let patches = self.patches(graph, world, selection)?;
         let list = |style: Style| {
             let desc = RasterDesc {
@@ -222,7 +232,9 @@ impl Terrain {
                 cull: vk::CullModeFlags::BACK,
                 ..style.target()
             };
-            let pipeline = self.pipelines.get(style, || Pipeline::raster(graph.device(), &format!("terrain, {:?}", style.show), &desc))?;
+            let pipeline = self
+                .pipelines
+                .get(style, || Pipeline::raster(graph.device(), &format!("terrain, {:?}", style.show), &desc))?;
             Ok(patches.draw(&pipeline, bindings.clone()))
         };
         style.layers().map(list).collect()
@@ -249,4 +261,3 @@ impl Terrain {
         self.pool.as_ref().expect("a frame has begun")
     }
 }
-

@@ -49,22 +49,31 @@ impl Terrain {
     }
 
     /// Where a square of the map lies in the finest tile of `selection` that holds all of it, border included.
-    pub fn place_of(&self, world: &World, selection: &Selection, corner_m: DVec2, side_m: f64) -> Option<layouts::Plot> {
+    pub fn place_of(
+        &self,
+        world: &World,
+        selection: &Selection,
+        corner_m: DVec2,
+        side_m: f64,
+    ) -> Option<layouts::Plot> {
         let heights = &world.heights;
         let levels = heights.finest_level()..=heights.top_level();
-        levels.filter(|&level| heights.spacing_m(level).min_element() * f64::from(TILE_BORDER - 1) >= side_m / 2.0).find_map(|level| {
-            let cells_per_m = heights.spacing_m(level).recip();
-            let middle = ((corner_m + side_m / 2.0) * cells_per_m).min(heights.cells(level) - 1e-3);
-            let key = Some(TileKey { level, at: middle.as_ivec2() / TILE_CELLS as i32 }).filter(|key| selection.includes(*key))?;
-            Some(layouts::Plot {
-                slot: self.residency.slot(key)?,
-                corner_cells: (corner_m * cells_per_m - key.first_cell().as_dvec2()).as_vec2(),
-                cells_per_m: cells_per_m.as_vec2(),
-                limit_cells: limit(heights, key),
-                painting: self.painting(world, key),
-                ..Zeroable::zeroed()
+        levels
+            .filter(|&level| heights.spacing_m(level).min_element() * f64::from(TILE_BORDER - 1) >= side_m / 2.0)
+            .find_map(|level| {
+                let cells_per_m = heights.spacing_m(level).recip();
+                let middle = ((corner_m + side_m / 2.0) * cells_per_m).min(heights.cells(level) - 1e-3);
+                let key = Some(TileKey { level, at: middle.as_ivec2() / TILE_CELLS as i32 })
+                    .filter(|key| selection.includes(*key))?;
+                Some(layouts::Plot {
+                    slot: self.residency.slot(key)?,
+                    corner_cells: (corner_m * cells_per_m - key.first_cell().as_dvec2()).as_vec2(),
+                    cells_per_m: cells_per_m.as_vec2(),
+                    limit_cells: limit(heights, key),
+                    painting: self.painting(world, key),
+                    ..Zeroable::zeroed()
+                })
             })
-        })
     }
 
     fn quadrant(&self, world: &World, leaf: &Leaf, eye: DVec3, anchor: IVec2) -> layouts::Quadrant {
@@ -86,7 +95,9 @@ impl Terrain {
     /// A tile that is drawn has all its ancestors in the pool.
     fn painting(&self, world: &World, tile: TileKey) -> Vec4 {
         let levels = if self.has_coats == [false; 2] { 0 } else { world.heights.top_level() + 1 - tile.level };
-        let painted = std::iter::successors(Some(tile), |key| Some(key.parent())).take(levels as usize).find(|key| key.has(&world.paint));
+        let painted = std::iter::successors(Some(tile), |key| Some(key.parent()))
+            .take(levels as usize)
+            .find(|key| key.has(&world.paint));
         painted.and_then(|key| Some((key, self.residency.slot(key)?))).map_or(Vec4::NEG_W, |(key, slot)| {
             let scale = 2_f64.powi(tile.level - key.level);
             let offset = (scale * tile.first_cell().as_dvec2() - key.samples().min.as_dvec2()).as_vec2();

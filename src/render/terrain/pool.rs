@@ -46,11 +46,18 @@ impl Pool {
             ImageDesc::new(format, UVec2::splat(TILE_TEXELS), Usage::SAMPLED | Usage::STORAGE | usage).layers(slots)
         };
         let coat = |name, format, is_used| match is_used {
-            true => Image::growing(device, name, ImageDesc { usage: Usage::SAMPLED | Usage::TRANSFER_DST, ..tiles(format, Usage::empty()) }),
+            true => Image::growing(
+                device,
+                name,
+                ImageDesc { usage: Usage::SAMPLED | Usage::TRANSFER_DST, ..tiles(format, Usage::empty()) },
+            ),
             false => Image::new(device, name, ImageDesc::new(format, UVec2::ONE, Usage::SAMPLED).layers(1)),
         };
         Ok(Self {
-            coats: [coat("tile paint", vk::Format::R16_UINT, has_paint)?, coat("tile tint", vk::Format::R8G8B8A8_SRGB, has_tint)?],
+            coats: [
+                coat("tile paint", vk::Format::R16_UINT, has_paint)?,
+                coat("tile tint", vk::Format::R8G8B8A8_SRGB, has_tint)?,
+            ],
             heights: Image::growing(
                 device,
                 "tile heights",
@@ -142,7 +149,13 @@ impl Pool {
     }
 }
 
-fn upload<T: Texel + Pod>(graph: &mut Graph, name: &'static str, image: &Arc<Image>, layer: &Layer<T>, tiles: &[&Arrival]) -> Result<()> {
+fn upload<T: Texel + Pod>(
+    graph: &mut Graph,
+    name: &'static str,
+    image: &Arc<Image>,
+    layer: &Layer<T>,
+    tiles: &[&Arrival],
+) -> Result<()> {
     if !layer.is_empty() && !tiles.is_empty() {
         let part = |Arrival { key, slot, .. }: &&Arrival| {
             let mut texels = vec![T::default(); TILE_TEXELS.pow(2) as usize];
