@@ -23,13 +23,14 @@ const DISPLACEMENT_FALLOFF: f32 = 0.5;
 
 #[derive(Clone)]
 pub struct Heights {
-    pyramid: Pyramid,
+    pub(super) pyramid: Pyramid,
     /// What they were read from.
     pub(super) source: Option<Arc<Source>>,
     spacing_m: DVec2,
     finest_level: i32,
-    displacement_m: f32,
-    range_m: [f32; 2],
+    held_level: i32,
+    pub(super) displacement_m: f32,
+    pub(super) range_m: [f32; 2],
 }
 
 impl Heights {
@@ -46,7 +47,8 @@ impl Heights {
     pub(super) fn of_pyramid(pyramid: Pyramid, range_m: [f32; 2], spacing_m: DVec2, displacement_m: f32) -> Self {
         let subdivisions = (spacing_m.max_element() / FINEST_SPACING_M).log2().ceil() as i32;
         let finest_level = -subdivisions.clamp(i32::from(displacement_m > 0.0), MAX_SUBDIVISIONS);
-        Self { pyramid, source: None, spacing_m, finest_level, displacement_m, range_m }
+        let held_level = pyramid.held_level() as i32;
+        Self { pyramid, source: None, spacing_m, finest_level, held_level, displacement_m, range_m }
     }
 
     pub fn finest_level(&self) -> i32 {
@@ -59,7 +61,7 @@ impl Heights {
 
     /// The finest level of the data that is wholly in memory, as are all above it. It is 0 unless the map is large.
     pub fn held_level(&self) -> i32 {
-        self.pyramid.held_level() as i32
+        self.held_level
     }
 
     /// The number of samples each way at level 0.
@@ -69,12 +71,12 @@ impl Heights {
 
     /// The latitude and longitude of the centre in degrees, if the file tells.
     pub fn place(&self) -> Option<[f64; 2]> {
-        self.source.as_ref()?.map.place()
+        self.source.as_ref()?.place()
     }
 
     /// Those that the heights were read from, each tile of a folder among them.
     pub fn files(&self) -> &[PathBuf] {
-        self.source.as_ref().map_or(&[], |source| &source.map.files)
+        self.source.as_ref().map_or(&[], |source| source.files())
     }
 
     /// Fails once a page could not be read from the disk. Level ground stands in for such a page.
@@ -92,9 +94,14 @@ impl Heights {
         (self.size() - 1).as_dvec2() * power_of_two(-level)
     }
 
-    /// The lowest and highest sample.
+    /// The lowest and highest sample. An edit may widen this, and only its undoing narrows it again.
     pub fn range_m(&self) -> [f32; 2] {
         self.range_m
+    }
+
+    /// The samples of level 0.
+    pub fn whole(&self) -> Rect {
+        Rect::new(IVec2::ZERO, self.size())
     }
 
     /// Around the samples.
@@ -136,6 +143,15 @@ impl Heights {
     /// The height of the drawn surface under `point`. Outside the map, that of the nearest edge.
     pub fn ground_under(&self, point: DVec3) -> f64 {
         self.height_at(self.finest_level, point.xz())
+    }
+
+    /// The rise over the run, across two cells of the data.
+    pub fn slope_at(&self, xz_m: DVec2) -> f64 {
+        let rise = |step_m: DVec2| {
+            let [back, on] = [xz_m - step_m, xz_m + step_m].map(|at| at.clamp(DVec2::ZERO, self.bounds().max.xz()));
+            (self.height_at(0, on) - self.height_at(0, back)) / on.distance(back).max(1e-9)
+        };
+        DVec2::from(DVec2::AXES.map(|axis| rise(axis * self.spacing_m))).length()
     }
 
     /// `height_at` the finest level from `level` up that needs no wait for the disk.

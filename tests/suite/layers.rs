@@ -8,12 +8,13 @@ const MAY_IMPORT: &[(&str, &[&str])] = &[
     ("formats", &["math"]),
     ("tree", &["math", "formats"]),
     ("world", &["math", "formats", "tree"]),
+    ("editor", &["math", "formats", "tree", "world"]),
     ("glsl", &[]),
     ("gpu", &["math"]),
     ("graph", &["math", "gpu"]),
     ("render", &["math", "tree", "world", "glsl", "gpu", "graph"]),
     ("bench", &["math", "formats", "world", "gpu", "graph", "render"]),
-    ("app", &["math", "formats", "tree", "world", "glsl", "gpu", "graph", "render", "bench"]),
+    ("app", &["math", "formats", "tree", "world", "editor", "glsl", "gpu", "graph", "render", "bench"]),
 ];
 
 fn check(path: &Path, folder: &str, allowed: &[&str]) {

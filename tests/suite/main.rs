@@ -13,6 +13,7 @@ mod models;
 mod post;
 mod program;
 mod renderdoc;
+mod saving;
 mod shadows;
 mod sky;
 mod strategies;

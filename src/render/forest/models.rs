@@ -102,7 +102,7 @@ impl From<&crate::tree::Vertex> for layouts::Vertex {
     }
 }
 
-fn card((portrait, &TreeKind { ref tree, height_m, radius_m }): (u32, &TreeKind)) -> layouts::Kind {
+fn card((portrait, &TreeKind { ref tree, height_m, radius_m, .. }): (u32, &TreeKind)) -> layouts::Kind {
     let low = tree.levels[0].leaves.vertices.iter().filter(|vertex| vertex.position.y < 0.12 * height_m);
     let skirt = low.map(|vertex| vertex.position.xz().length()).fold(0.0, f32::max) / radius_m;
     layouts::Kind { height_m, radius_m, skirt, base_m: 0.0, sway: 1.0, portrait }

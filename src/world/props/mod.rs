@@ -6,6 +6,7 @@ mod levels;
 use std::sync::Arc;
 
 use glam::{DQuat, Vec3Swizzles};
+use rustc_hash::FxHashSet;
 
 pub use clusters::Cone;
 pub use levels::{Level, Shard};
@@ -21,6 +22,7 @@ pub type Props = Population<Prop>;
 
 #[derive(Clone)]
 pub struct Prop {
+    pub name: String,
     pub model: Arc<Model>,
     /// From the model itself to the coarsest.
     pub levels: Arc<[Level]>,
@@ -48,7 +50,11 @@ impl Prop {
         let (low_m, high_m, size_m) =
             (bounds.min.y as f32, bounds.max.y as f32, (bounds.size().max_element() as f32).max(1e-6));
         let extent = Extent { reach_m, low_m, high_m, size_m, nearer_m: reach_m.hypot((high_m - low_m) / 2.0) };
-        Self { levels: levels::of(&model, size_m).into(), model, extent }
+        Self { name: String::new(), levels: levels::of(&model, size_m).into(), model, extent }
+    }
+
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
     }
 
     /// From an object that stands at the origin of the model's file to one that stands at this prop's.
@@ -57,6 +63,27 @@ impl Prop {
             * self.model.origin
             * f64::from(object.scale);
         Object { position: (object.position.as_dvec3() + shift).as_vec3(), ..object }
+    }
+
+    /// About how much memory it takes. A picture counts once for each material that uses it.
+    pub fn bytes(&self) -> usize {
+        let (meshes, mut materials) = (&self.model.meshes, FxHashSet::default());
+        let own = meshes.iter().map(|mesh| &mesh.material).filter(|material| materials.insert(Arc::as_ptr(material)));
+        let textures = own
+            .flat_map(|material| {
+                [
+                    &material.colour_map,
+                    &material.finish_map,
+                    &material.normal_map,
+                    &material.occlusion_map,
+                    &material.emissive_map,
+                ]
+            })
+            .flatten();
+        let shards = self.levels.iter().flat_map(|level| &level.shards);
+        textures.map(|texture| texture.image.pixels.len()).sum::<usize>()
+            + meshes.iter().map(|mesh| size_of_val(&mesh.vertices[..]) + size_of_val(&mesh.indices[..])).sum::<usize>()
+            + shards.map(|shard| size_of_val(&shard.indices[..])).sum::<usize>()
     }
 
     /// The share of its surface whose material is like this.
