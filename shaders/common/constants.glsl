@@ -39,6 +39,7 @@ const int DECAL_BINS = 16;
 const int DECAL_PAINT = 0;
 const int DECAL_MARK = 1;
 const int DECAL_LIGHT = 2;
+const int DECAL_RING = 3;
 
 // An entry in a list of chosen objects has the object's number, and above it the two ends of its share of the pixels.
 const int OBJECT_BITS = 22;

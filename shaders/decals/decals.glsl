@@ -43,6 +43,13 @@ Decorated decorated(vec3 albedo, vec3 position, vec3 normal, vec3 dx, vec3 dy, f
         Decal decal = decals[index];
         vec2 size = textureSize(decal_pictures, 0).xy;
         mat2x3 plane = mat2x3(box_from_relative[0].xyz, box_from_relative[2].xyz) * (0.5 * size.x);
+        if (decal.kind == DECAL_RING) {
+            float radius = length(at.xz), pixel = length(at.xz * mat2(dx * plane, dy * plane)) / (0.5 * size.x * radius + 1e-6);
+            float on_line = takes_paint * decal.opacity * clamp(1.5 - abs((1 - radius) / min(pixel, 0.05) - 1.5), 0, 1);
+            albedo *= 1 - on_line;
+            marks = mix(marks, 1.5 * decal.colour, on_line);
+            continue;
+        }
         vec4 texel = anisotropic(decal_pictures, decal.picture, size, (0.5 + 0.5 * at.xz) * size, dx * plane, dy * plane, 1);
         vec3 colour = decal.colour * texel.rgb;
         float share = decal.opacity * texel.a * smoothstep(0, 0.2, 1 - abs(at.y));

@@ -17,6 +17,6 @@ void main() {
     if (is_bark && FORM == FORM_FULL) n = bumped(position, uv, n, 2 * texel(traits.z, LAYER_BARK_NORMALS, uv).xyz - 1);
     float cover = is_bark ? 1 : edge_cover(surface.a - 0.5, fwidth(surface.a));
     if (cover == 0 || !is_in_share(traits.xy)) discard;
-    colour = tree_colour(TreePoint(position, n, surface.rgb, position_and_openness.w, float(!is_bark), traits.w, FORM));
+    colour = tree_colour(TreePoint(position, n, surface.rgb, clamp(position_and_openness.w, 0, 1), float(!is_bark), traits.w, FORM));
     colour.a *= cover;
 }

@@ -1,6 +1,7 @@
 #version 460
 // The exposure follows the light that falls on the land (sky/light.comp). This corrects it for a view that is much
 // darker or brighter than open country, such as the inside of a wood. It keeps nothing from the frames before.
+#include "common/finite.glsl"
 #include "common/light.glsl"
 
 const int THREADS = GROUP_SIDE * GROUP_SIDE, ROWS = 40;
@@ -19,7 +20,7 @@ void main() {
     float sum = 0;
     for (int row = 0; row < ROWS; row++) {
         vec2 uv = (vec2(gl_LocalInvocationIndex, row) + 0.5) / vec2(THREADS, ROWS);
-        sum += sqrt(clamp(dot(textureLod(scene, uv, 0).rgb, LUMINANCE) / light.expected, 0, 16));
+        sum += sqrt(clamp(dot(finite(textureLod(scene, uv, 0).rgb), LUMINANCE) / light.expected, 0, 16));
     }
     sums[gl_LocalInvocationIndex] = sum;
     barrier();

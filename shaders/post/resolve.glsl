@@ -1,5 +1,6 @@
 // Copies the scene and its depth to images with one sample a pixel, for later passes to read.
 #include "common/constants.glsl"
+#include "common/finite.glsl"
 
 layout(constant_id = 0) const bool HAS_DEPTH = false;
 
@@ -13,7 +14,7 @@ void main() {
     float farthest = 1;
     for (int i = 0; i < SAMPLES; i++) {
         // Bright samples count for less, as they will after tone mapping, or an edge against the sun would stay jagged.
-        vec3 radiance = texelFetch(scene, pixel, i).rgb;
+        vec3 radiance = finite(texelFetch(scene, pixel, i).rgb);
         sum += vec4(radiance, 1) / (SAMPLES > 1 ? 1 + radiance.g : 1);
         if (HAS_DEPTH) farthest = min(farthest, texelFetch(depth, pixel, i).r);
     }

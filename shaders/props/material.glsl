@@ -52,7 +52,8 @@ vec4 mapped(sampler2D image, int map) {
 
 Surface surface() {
     Surface s;
-    s.albedo = tint * mapped(colour_map, MAP_COLOUR);
+    // With several samples, a pixel's centre may lie far outside the triangle.
+    s.albedo = clamp(tint, 0, 1) * mapped(colour_map, MAP_COLOUR);
     s.normal = s.plain_normal = normalize(normal + 1e-6) * (gl_FrontFacing ? 1 : -1);
     if (has(1 << MAP_NORMAL)) {
         s.normal = bumped(position, uv_of(MAP_NORMAL), s.normal, (2 * mapped(normal_map, MAP_NORMAL).xyz - 1) * vec3(material.normal_scale.xx, 1));

@@ -17,5 +17,5 @@ void main() {
     Marched ray = march(job.eye_km, lifted, to_light, 20);
     vec3 colour = light.exposure * colour_of(texel.z);
     vec4 sky = vec4(colour * ray.broad, dot(colour * ray.dust, LUMINANCE));
-    imageStore(target, texel, mix(sky, vec4(light.all_around.rgb * (1 - texel.z), 0), sqrt(sunk)));
+    imageStore(target, texel, mix(min(sky, 6e4), vec4(light.all_around.rgb * (1 - texel.z), 0), sqrt(sunk)));
 }

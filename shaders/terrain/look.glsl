@@ -41,11 +41,12 @@ float nearness(int material, float footprint_m) {
 // degrees, so that no slope is more than 47 degrees from its projection, and nothing stretches by 1.5.
 Grain projected(Spot spot, vec3 normal, int material, float roughness, float period_m, vec2 offset) {
     const vec2 LEAN = vec2(0.94, 0.342);
+    normal.y = max(normal.y, 1e-3);
     vec3 weights = vec3(abs(normal.xz) * LEAN.x + normal.y * LEAN.y, 1.1 * normal.y);
     weights = max(weights - 0.93 * max(weights.x, max(weights.y, weights.z)), 0);
     weights /= weights.x + weights.y + weights.z;
     Grain sum = Grain(vec4(0), vec4(0));
-    while (weights != vec3(0)) {
+    for (int i = 0; i < 3 && weights != vec3(0); i++) {
         vec3 axis = weights.z > 0 ? vec3(0, 0, 1) : weights.x > 0 ? vec3(1, 0, 0) : vec3(0, 1, 0);
         float weight = dot(weights, axis), side = textureSize(material_colours, 0).x;
         weights *= 1 - axis;

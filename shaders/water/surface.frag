@@ -56,11 +56,11 @@ void main() {
 
     // Refraction moves the bed the more, the deeper it lies, but never brings in what stands before the water.
     vec3 bed = position_at(uv, depth_at(uv));
-    float under_m = position.y - bed.y;
+    float under_m = abs(position.y - bed.y);
     vec2 bent = uv + shift(slope) * (0.3 * min(under_m, 2) / distance_m);
     float bent_depth = depth_at(bent);
     if (bent_depth < gl_FragCoord.z) bed = position_at(bent, bent_depth); else bent = uv;
-    vec3 clear = exp(-WATER_PER_M * (max(position.y - bed.y, 0) / steepened(-ray.y)));
+    vec3 clear = exp(-WATER_PER_M * (abs(position.y - bed.y) / steepened(-ray.y)));
     vec3 body = through_haze(deep_colour(0.3 + 0.7 * sunlit), position, distance_m);
     if (clear.b > 0.02) body = mix(body, textureLod(scene, bent, 0).rgb * light_on_bed(bed, sunlit), clear * smoothstep(0.02, 0.1, clear.b));
 

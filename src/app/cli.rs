@@ -140,6 +140,9 @@ pub struct ViewArgs {
     /// When finished frames are shown
     #[arg(long, value_name = "MODE", value_enum, default_value_t)]
     pub present: PresentMode,
+    /// Start with the editor open, as Tab opens it
+    #[arg(long)]
+    pub edit: bool,
     /// Start with the overlay open, as F1 opens it
     #[arg(long)]
     pub overlay: bool,

@@ -5,10 +5,9 @@ use std::fmt;
 use super::scene_options::SceneOptions;
 use super::warn;
 use crate::render::Shot;
-use crate::world::almanac::{Almanac, Moment, Place, Time};
+use crate::world::almanac::{Almanac, Moment, Place, SECONDS_PER_DAY, Time};
 use crate::world::{Sun, World};
 
-const SECONDS_PER_DAY: f64 = 86_400.0;
 const ALPS: Place = Place { latitude_degrees: 46.5, longitude_degrees: 8.0 };
 /// Where the day begins if no time is given: an afternoon, by the sun, before a moonlit night.
 const FIRST_DAY: &str = "2027-09-12T16:00Z";
@@ -18,7 +17,7 @@ pub struct Daylight {
     /// While there is one, the clock has no say.
     pub sun: Option<Sun>,
     pub moment: Moment,
-    place: Place,
+    pub place: Place,
 }
 
 impl Daylight {

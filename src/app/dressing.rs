@@ -33,7 +33,7 @@ pub fn dress(world: &mut World, options: &SceneOptions) -> Result<()> {
     }
     for row in &options.decal {
         DecalTable::of_row(row)
-            .and_then(|table| add_decals(world, &table, "".as_ref()))
+            .and_then(|table| add_decals(world, &table, &options.decal_folder))
             .with_context(|| format!("decal {row:?}"))?;
     }
     Ok(())

@@ -28,6 +28,7 @@ const HAMLET_RADII_M: [f64; 2] = [45.0, 75.0];
 /// A model that is shown alone is scaled if it is smaller or larger than this.
 const EXHIBIT_SIZES_M: [f64; 2] = [0.25, 200.0];
 
+#[derive(Clone)]
 pub enum LoadedKind {
     Tree(TreeKind),
     Prop(Prop),

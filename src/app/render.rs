@@ -49,7 +49,6 @@ pub fn write(scene: &Scene, args: &Common, strategy: StrategyArgs, outputs: &Out
             })?;
             formats::write_png(&named(&outputs.output, number), size.into(), &picture.rgba)?;
             if let Some(file) = &outputs.depth {
-                // Of several samples a pixel, none lies at its centre.
                 let is_sampled = shot.aa == AntiAliasing::Msaa && shot.show == Show::Lit;
                 let plain =
                     is_sampled.then(|| renderer.picture(&Shot { aa: AntiAliasing::Off, ..shot }, size, |_| Ok(())));

@@ -28,6 +28,7 @@ impl SceneFile {
         let mut scene =
             Self::parse(&formats::read_text(input, MAX_BYTES)?).with_context(|| input.display().to_string())?;
         // Files are named from where the scene lies, so that it opens from anywhere.
+        scene.options.decal_folder = input.with_file_name("");
         for file in scene.options.files_mut().chain(&mut scene.heightmap) {
             *file = input.with_file_name("").join(&file);
         }

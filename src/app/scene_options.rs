@@ -78,6 +78,9 @@ pub struct SceneOptions {
     /// One row of such a table, such as ring,410,,388,6. May be repeated
     #[arg(long, value_name = "IMAGE,X,Y,Z[,WIDTH...]")]
     pub decal: Vec<String>,
+    /// Where the pictures of those rows are named from.
+    #[arg(skip)]
+    pub decal_folder: PathBuf,
     /// The height of a lake or sea, or none [default: only the built-in world has water]
     #[arg(long, value_name = "M", value_parser = values::water_level, allow_negative_numbers = true)]
     pub water_level: Option<WaterLevel>,
@@ -158,6 +161,7 @@ impl SceneOptions {
             tint: self.tint.or(file.tint),
             grass: self.grass.or(file.grass),
             decals: either(self.decals, file.decals),
+            decal_folder: if self.decal.is_empty() { file.decal_folder } else { self.decal_folder },
             decal: either(self.decal, file.decal),
             water_level: self.water_level.or(file.water_level),
             waves: self.waves.or(file.waves),

@@ -268,9 +268,13 @@ impl Commands<'_> {
         unsafe { self.device.raw.cmd_dispatch(self.raw, groups.x, groups.y, groups.z) };
     }
 
-    /// Fills a mip of a layer from tightly packed texels.
-    pub fn copy_to_image(&mut self, source: &BufferSlice, image: &Image, layer: u32, mip: u32) {
-        let (regions, layout) = ([whole_mip(source, image, layer, mip)], vk::ImageLayout::TRANSFER_DST_OPTIMAL);
+    /// Fills a mip of a layer, or an `area` of it, from tightly packed texels.
+    pub fn copy_to_image(&mut self, source: &BufferSlice, image: &Image, layer: u32, mip: u32, area: Option<Rect>) {
+        let whole = whole_mip(source, image, layer, mip);
+        let region = area.map(to_vulkan).map_or(whole, |vk::Rect2D { offset, extent }| {
+            whole.image_offset(vk::Offset3D { x: offset.x, y: offset.y, z: 0 }).image_extent(extent.into())
+        });
+        let (regions, layout) = ([region], vk::ImageLayout::TRANSFER_DST_OPTIMAL);
         // SAFETY: the graph has put the image in this layout.
         unsafe {
             self.device.raw.cmd_copy_buffer_to_image(self.raw, source.buffer.handle.raw, image.raw, layout, &regions)

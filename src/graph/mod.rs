@@ -22,6 +22,7 @@ pub use record::RecordStrategy;
 pub use report::{FrameReport, PassReport, Phase, Span};
 
 use crate::gpu::{Attachment, Buffer, BufferSlice, Device, Image, ImageDesc, Location, Pipeline, vk};
+use crate::math::Rect;
 use pass::{Pass, Work};
 use record::Crew;
 use staging::Staging;
@@ -104,7 +105,15 @@ impl Graph {
 
     /// Fills parts of `image`, each a layer and a mip, from staged texels.
     pub fn upload(&mut self, name: &'static str, image: &Arc<Image>, parts: Vec<(u32, u32, BufferSlice)>) {
-        self.passes.push(Pass::new(name, Work::Upload { image: image.clone(), parts }));
+        self.passes.push(Pass::new(name, Work::Upload { image: image.clone(), parts, area: None }));
+    }
+
+    /// Fills a rectangle of one layer.
+    pub fn upload_area(&mut self, name: &'static str, image: &Arc<Image>, layer: u32, area: Rect, texels: BufferSlice) {
+        self.passes.push(Pass::new(
+            name,
+            Work::Upload { image: image.clone(), parts: vec![(layer, 0, texels)], area: Some(area) },
+        ));
     }
 
     /// A buffer of storage, uniforms or indices in the device's own memory, which this frame fills with `values`.

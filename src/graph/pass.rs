@@ -135,7 +135,7 @@ impl DrawList {
 pub(super) enum Work {
     Raster { colour: Option<Attachment>, depth: Option<Attachment>, lists: Vec<DrawList> },
     Compute { pipeline: Arc<Pipeline>, bindings: Bindings, groups: UVec3 },
-    Upload { image: Arc<Image>, parts: Vec<(u32, u32, BufferSlice)> },
+    Upload { image: Arc<Image>, parts: Vec<(u32, u32, BufferSlice)>, area: Option<Rect> },
     FillBuffer { source: BufferSlice, target: BufferSlice },
     ZeroBuffer(BufferSlice),
     FillMips(Arc<Image>),

@@ -135,15 +135,4 @@ impl Copier {
         copy.begin(graph, colour, Load::Discard, vec![DrawList::full_screen(&pipeline, bindings)]);
         Ok(copy)
     }
-
-    /// The canvas itself, if it has one sample a pixel already.
-    pub fn resolve(
-        &mut self,
-        graph: &mut Graph,
-        source: &Canvas,
-        colour: &'static str,
-        depth: Option<&'static str>,
-    ) -> Result<Canvas> {
-        if source.colour.desc.is_multisampled { self.copy(graph, source, colour, depth) } else { Ok(source.clone()) }
-    }
 }

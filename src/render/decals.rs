@@ -1,7 +1,7 @@
 //! Decals: the CPU sorts those in view into bins across the picture, and surfaces apply those of their own bin.
 
 use anyhow::Result;
-use glam::{DAffine3, DVec2, DVec3, DVec4, IVec2, UVec2, Vec3, Vec4Swizzles};
+use glam::{DAffine3, DVec2, DVec3, DVec4, IVec2, Quat, UVec2, Vec3, Vec4Swizzles};
 use image::RgbaImage;
 
 use super::layouts::{self, rows};
@@ -17,7 +17,14 @@ use crate::world::decals::{self, Decal, DecalKind};
 const FADE_PX: [f64; 2] = [6.0, 3.0];
 /// Past this many in view, the smallest on the screen are dropped.
 const MOST_IN_VIEW: usize = 1024;
+const NO_PICTURE: u32 = u32::MAX;
 const BINS: i32 = DECAL_BINS as i32;
+
+/// A ring two pixels wide however large it is, on all that lies within `reach_m` above or below its middle.
+pub fn ring(middle: DVec3, radius_m: f64, reach_m: f64, colour: Vec3) -> Decal {
+    let size_m = (2.0 * DVec3::new(radius_m, reach_m, radius_m)).as_vec3();
+    Decal { position: middle, rotation: Quat::IDENTITY, size_m, picture: NO_PICTURE, colour, kind: DecalKind::Mark }
+}
 
 pub struct Decals {
     /// The pictures, and lists with nothing in them.
@@ -86,6 +93,7 @@ fn shared(view: &View, decal: &Decal, width_px: f64) -> layouts::Decal {
     let transform = relative_from_box(view, decal);
     let (kind, strength) = match decal.kind {
         DecalKind::Paint => (DECAL_PAINT, 1.0),
+        DecalKind::Mark if decal.picture == NO_PICTURE => (DECAL_RING, 1.0),
         DecalKind::Mark => (DECAL_MARK, 1.0),
         DecalKind::Light { lux } => (DECAL_LIGHT, lux),
     };

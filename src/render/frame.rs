@@ -22,7 +22,8 @@ use super::{Quality, Shot, Show, Strategy};
 use crate::gpu::{BufferSlice, Load};
 use crate::graph::{Bindings, Graph, RecordStrategy};
 use crate::math::{Aabb, Frustum};
-use crate::world::{Camera, World};
+use crate::world::decals::Decal;
+use crate::world::{Camera, Dirty, World};
 
 /// Each feature's resources.
 pub struct Features {
@@ -42,6 +43,8 @@ pub struct Features {
     pub post: Post,
     /// The camera to cull for, if it is not the one that draws.
     pub frozen: Option<Camera>,
+    /// Decals that are no part of the world.
+    pub marks: Vec<Decal>,
 }
 
 /// What a frame will draw.
@@ -58,7 +61,7 @@ impl Features {
     pub fn new(graph: &mut Graph, world: Arc<World>, strategy: Strategy, quality: Quality) -> Result<Self> {
         let (effects, scenery) =
             (Effects::new(graph.device(), &world.effects)?, Scenery::new(graph, &world, strategy, quality)?);
-        let culls_by_depth = strategy.record == RecordStrategy::Indirect && !scenery.is_empty();
+        let culls_by_depth = strategy.record == RecordStrategy::Indirect;
         Ok(Self {
             terrain: Terrain::new(graph, &world, quality)?,
             pyramid: culls_by_depth.then(|| Pyramid::new(graph)).transpose()?,
@@ -70,11 +73,39 @@ impl Features {
             copier: Copier::new(graph.device())?,
             post: Post::new(graph)?,
             frozen: None,
+            marks: Vec::new(),
             effects,
             scenery,
             world,
             quality,
         })
+    }
+
+    /// From now on it draws `world`, which differs from the last by what is `dirty`.
+    pub fn follow(&mut self, graph: &mut Graph, world: Arc<World>, dirty: &Dirty) -> Result<()> {
+        let before = std::mem::replace(&mut self.world, world.clone());
+        if !self.terrain.follow(graph, &world, dirty)? {
+            self.terrain = Terrain::new(graph, &world, self.quality)?;
+            self.grass = Grass::default();
+        }
+        self.shadows.follow(graph, [&before.heights, &world.heights], dirty)?;
+        self.scenery.follow(graph, &world, dirty)?;
+        if dirty.tree_kinds || dirty.prop_kinds {
+            self.grass = Grass::default();
+            self.shadows.forget();
+        }
+        if dirty.decal_pictures {
+            self.decals = Decals::new(graph, &world.decals)?;
+        }
+        match (&mut self.water, world.water_m) {
+            (Some(water), Some(level_m)) if dirty.water || !dirty.heights.is_empty() => {
+                water.flood(&world.heights, level_m)
+            }
+            (None, Some(level_m)) => self.water = Some(Water::new(graph, &world.heights, level_m)?),
+            (_, None) => self.water = None,
+            _ => {}
+        }
+        Ok(())
     }
 
     /// The most that a frame's transient images may take: the scene, its depth and the picture; and what glass, an
@@ -100,12 +131,13 @@ impl Features {
                 self.shadows.plan(heights, &mut self.terrain, shot, ground.bounds().chain(&water).chain(&objects));
             (ground, water, shadows)
         });
-        let streamed = self.terrain.stream(graph, &self.world, may_wait)?
+        let streamed = self.shadows.horizons.update(graph, heights, may_wait)?
+            | self.terrain.stream(graph, &self.world, may_wait)?
             || (may_wait && self.shadows.preload(graph, heights, shot)?);
         Ok(Plan { view, ground, water, shadows, streamed })
     }
 
-    /// Declares all of a frame but its tone mapping. If it `keeps_depth`, that is copied out.
+    /// Declares all of a frame but its tone mapping. If it `keeps_depth`, and has one sample a pixel, that is copied out.
     pub fn draw(
         &mut self,
         graph: &mut Graph,
@@ -121,7 +153,7 @@ impl Features {
         let bindings = self.terrain.bind(graph, &world.heights, shot, bindings)?;
         let bindings = self.shadows.draw(graph, world, &self.terrain, &mut self.scenery, shadows, bindings)?;
         let bindings = self.sky.bind(graph, world, shot, bindings)?;
-        let bindings = self.decals.bind(graph, &view, world.decals.placed.iter(), bindings)?;
+        let bindings = self.decals.bind(graph, &view, world.decals.placed.iter().chain(&self.marks), bindings)?;
 
         let scene = Canvas::new(graph, "scene", Some("depth"), size, style.is_multisampled)?;
         // The ground goes first: a hill hides a whole forest, whose every leaf would be tested for cut-outs. Between
@@ -137,14 +169,19 @@ impl Features {
             surface.draw(graph, &mut self.copier, &scene, &water, shot, &bindings)?;
         }
         // Grass is no part of the surface that is measured, picked and walked on.
-        let distances = keeps_depth.then(|| self.read_depth(graph, &scene)).transpose()?;
+        let distances = (keeps_depth && !style.is_multisampled)
+            .then(|| graph.download("read depth", scene.depth(), 0))
+            .transpose()?;
         let lists = self.grass.draw(graph, world, (&self.terrain, &ground), shot, &bindings)?;
         scene.draw(graph, "grass", lists);
 
         let occasion = Occasion { is_lit: shot.show == Show::Lit, is_under_water: is_under_water(world, shot) };
         let needs_depth = !glass.is_empty() || self.effects.read_depth(occasion);
-        let name = if needs_depth { "resolve with depth" } else { "resolve" };
-        let resolved = self.copier.resolve(graph, &scene, name, needs_depth.then_some("resolved depth"))?;
+        let resolved = match (style.is_multisampled, needs_depth) {
+            (true, true) => self.copier.copy(graph, &scene, "resolve with depth", Some("resolved depth"))?,
+            (true, false) => self.copier.copy(graph, &scene, "resolve", None)?,
+            (false, _) => scene.clone(),
+        };
         if style.is_multisampled {
             scene.release(graph);
         }
@@ -160,7 +197,7 @@ impl Features {
         scene: &Canvas,
         bindings: &Bindings,
     ) -> Result<Lists> {
-        if style.show == Show::Map {
+        if style.show == Show::Map || self.scenery.is_empty() {
             return Ok(Lists::default());
         }
         let mut bindings = bindings.clone();
@@ -171,15 +208,6 @@ impl Features {
             bindings = pyramid.bind(graph, view.eye, bindings)?;
         }
         self.scenery.lists(graph, &self.world, view, Some(style), &bindings)
-    }
-
-    fn read_depth(&mut self, graph: &mut Graph, scene: &Canvas) -> Result<BufferSlice> {
-        let flat = self.copier.resolve(graph, scene, "resolve for reading", Some("depth for reading"))?;
-        let distances = graph.download("read depth", flat.depth(), 0)?;
-        if scene.colour.desc.is_multisampled {
-            flat.release(graph);
-        }
-        Ok(distances)
     }
 }
 

@@ -128,12 +128,13 @@ fn plots(world: &World, terrain: &Terrain, ground: &Selection, whole_m: f64) -> 
         min: (cell.as_dvec2() * PLOT).extend(low_m).xzy() - PLOT_MARGIN,
         max: ((cell + 1).as_dvec2() * PLOT).extend(high_m).xzy() + PLOT_MARGIN,
     };
+    let displaced_m = (heights.finest_level()..0).map(|level| f64::from(heights.displacement_at(level))).sum::<f64>();
     let is_seen = |bounds: &Aabb| bounds.distance_to(view.eye) < reach_m && view.sees(bounds);
     let cells = Rect { min: from.floor().as_ivec2(), max: to.ceil().as_ivec2() }.cells();
     let mut seen =
         Vec::from_iter(cells.filter(|cell| is_seen(&around(*cell, [near.min.y, near.max.y]))).filter_map(|cell| {
             let height_m = heights.height_at_hand(0, (cell.as_dvec2() + 0.5) * PLOT);
-            let bounds = Some(around(cell, [height_m; 2]))
+            let bounds = Some(around(cell, [height_m - displaced_m, height_m + displaced_m]))
                 .filter(is_seen)
                 .filter(|bounds| world.water_m < Some(bounds.max.y))?;
             Some((

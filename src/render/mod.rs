@@ -23,6 +23,7 @@ mod texture;
 mod view;
 mod water;
 
+pub use decals::ring;
 pub use overlay::Overlay;
 pub use picture::{PendingPicture, Picture};
 pub use renderer::Renderer;

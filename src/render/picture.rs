@@ -20,8 +20,8 @@ pub struct Picture {
 }
 
 impl Picture {
-    /// From the eye along each pixel centre's ray; infinite for the sky. Grass is left out. With several samples a pixel, it
-    /// is the farthest of them.
+    /// From the eye along each pixel centre's ray; infinite for the sky. Grass is left out. A picture with several
+    /// samples a pixel has none, since no sample lies at the centre.
     pub fn distances_m(&self) -> Vec<f32> {
         let pixels = Rect::of_size(self.size).cells().zip(&self.depth);
         pixels.map(|(pixel, &depth)| self.camera.distance_of(self.size, pixel.as_dvec2() + 0.5, depth) as f32).collect()
@@ -32,19 +32,27 @@ impl Picture {
 pub struct PendingPicture {
     size: UVec2,
     rgba: BufferSlice,
-    depth: BufferSlice,
+    depth: Option<BufferSlice>,
     camera: Camera,
 }
 
 impl PendingPicture {
-    pub(super) fn new(graph: &mut Graph, camera: Camera, colour: &Arc<Image>, depth: BufferSlice) -> Result<Self> {
+    pub(super) fn new(
+        graph: &mut Graph,
+        camera: Camera,
+        colour: &Arc<Image>,
+        depth: Option<BufferSlice>,
+    ) -> Result<Self> {
         let rgba = graph.download("read picture", colour, 0)?;
         Ok(Self { size: colour.desc.size, rgba, depth, camera })
     }
 
     /// Call it after `Renderer::finish`.
     pub fn read(&self) -> Picture {
-        let depth = self.depth.with_bytes(|bytes| bytemuck::cast_slice(bytes).to_vec());
+        let depth = self
+            .depth
+            .as_ref()
+            .map_or(Vec::new(), |depth| depth.with_bytes(|bytes| bytemuck::cast_slice(bytes).to_vec()));
         Picture { size: self.size, rgba: self.rgba.with_bytes(|bytes| bytes.to_vec()), depth, camera: self.camera }
     }
 }

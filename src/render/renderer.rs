@@ -9,7 +9,8 @@ use super::frame::Features;
 use super::{PendingPicture, Picture, Quality, Shot, Strategy, TileCounts};
 use crate::gpu::{Device, Image, ImageDesc, Swapchain, vk};
 use crate::graph::{FrameReport, Frames, Graph};
-use crate::world::{Camera, World};
+use crate::world::decals::Decal;
+use crate::world::{Camera, Dirty, World};
 
 /// What a frame needs besides the tile pool and its transient images: copies of the picture and its depth, and staging.
 const COPY_BYTES_PER_PIXEL: i64 = 4 + 4;
@@ -68,6 +69,18 @@ impl Renderer {
         self.features.frozen = camera;
     }
 
+    /// From now on it draws `world`, which differs from the last by what is `dirty`.
+    pub fn follow(&mut self, world: Arc<World>, dirty: &Dirty) -> Result<()> {
+        let mut graph = self.frames.begin()?;
+        let followed = self.features.follow(&mut graph, world, dirty);
+        self.frames.submit(graph, None).and(followed)
+    }
+
+    /// Draws these over the world's own decals, until the next call.
+    pub fn mark(&mut self, marks: Vec<Decal>) {
+        self.features.marks = marks;
+    }
+
     /// Gives the tile pool the size that suits the picture and the memory that there is. Returns whether it starts
     /// empty. This is the one case in which a frame waits for the GPU to be idle.
     fn fit_pool(&mut self, shot: &Shot, size: UVec2) -> Result<bool> {
@@ -75,7 +88,7 @@ impl Renderer {
         let (terrain, pixels) = (&mut self.features.terrain, size.as_i64vec2().element_product());
         let spare_bytes = (target_bytes + COPY_BYTES_PER_PIXEL) * pixels + STAGING_BYTES;
         let is_resized = std::mem::replace(&mut self.size, (size, target_bytes)) != (size, target_bytes);
-        let is_due = is_resized || self.frames_until_budget_check == 0;
+        let is_due = is_resized || terrain.is_outgrown_by(size) || self.frames_until_budget_check == 0;
         self.frames_until_budget_check =
             self.frames_until_budget_check.checked_sub(1).unwrap_or(FRAMES_BETWEEN_BUDGET_CHECKS);
         if !is_due {
@@ -132,8 +145,7 @@ impl Renderer {
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
         let target = graph.transient("picture", ImageDesc::new(vk::Format::R8G8B8A8_UNORM, size, usage))?;
         self.features.post.finish(&mut graph, scene, shot, &target)?;
-        let picture =
-            distances.map(|depth| PendingPicture::new(&mut graph, shot.camera, &target, depth)).transpose()?;
+        let picture = keep.then(|| PendingPicture::new(&mut graph, shot.camera, &target, distances)).transpose()?;
         also(&mut graph)?;
         self.frames.submit(graph, None)?;
         Ok(picture)

@@ -8,7 +8,7 @@ use super::view::View;
 use super::{Quality, Strategy, forest, props};
 use crate::graph::{Bindings, DrawList, Graph};
 use crate::math::Aabb;
-use crate::world::World;
+use crate::world::{Dirty, World};
 
 /// A view's draws.
 #[derive(Default)]
@@ -22,18 +22,30 @@ pub struct Lists {
 pub struct Scenery {
     props: Option<Crowd>,
     trees: Option<Crowd>,
+    strategy: Strategy,
+    quality: Quality,
 }
 
 impl Scenery {
     pub fn new(graph: &mut Graph, world: &World, strategy: Strategy, quality: Quality) -> Result<Self> {
-        Ok(Self {
-            props: Crowd::new(graph, "props", &world.props, strategy, |graph| {
-                props::wardrobe(graph, &world.props, quality)
-            })?,
-            trees: Crowd::new(graph, "plants", &world.forest, strategy, |graph| {
-                forest::wardrobe(graph, world.forest.kinds(), quality)
-            })?,
-        })
+        let mut scenery = Self { props: None, trees: None, strategy, quality };
+        scenery.follow(graph, world, &Dirty { props: true, trees: true, ..Dirty::default() }).map(|()| scenery)
+    }
+
+    pub fn follow(&mut self, graph: &mut Graph, World { props, forest, .. }: &World, dirty: &Dirty) -> Result<()> {
+        let Self { strategy, quality, .. } = *self;
+        if dirty.props || dirty.prop_kinds {
+            let earlier = self.props.take().filter(|_| !dirty.prop_kinds);
+            self.props =
+                Crowd::new(graph, "props", props, strategy, earlier, |graph| props::wardrobe(graph, props, quality))?;
+        }
+        if dirty.trees || dirty.tree_kinds {
+            let earlier = self.trees.take().filter(|_| !dirty.tree_kinds);
+            self.trees = Crowd::new(graph, "plants", forest, strategy, earlier, |graph| {
+                forest::wardrobe(graph, forest.kinds(), quality)
+            })?;
+        }
+        Ok(())
     }
 
     pub fn is_empty(&self) -> bool {

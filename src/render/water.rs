@@ -50,6 +50,10 @@ impl Water {
         })
     }
 
+    pub fn flood(&mut self, heights: &Heights, level_m: f64) {
+        self.pools = pools(heights, level_m);
+    }
+
     /// Around the water that `view` may see.
     pub fn in_view(&self, view: &View, shot: &Shot) -> Vec<Aabb> {
         let swell = DVec3::Y * f64::from(shot.weather.waves_m);
@@ -77,11 +81,22 @@ impl Water {
             .sampled(SLOT_SOURCE, &behind.colour, &self.linear)
             .sampled(SLOT_DEPTH, behind.depth(), &self.nearest);
 
-        let mirror =
-            Canvas::new(graph, "water mirror", None, (scene.colour.desc.size / MIRROR_DIVISOR).max(UVec2::ONE), false)?;
-        mirror.begin(graph, "water mirror", Load::Discard, vec![DrawList::full_screen(&self.mirror, bindings.clone())]);
-
-        let bindings = bindings.sampled(SLOT_INPUTS, &mirror.colour, &self.linear);
+        let mut bindings = bindings.sampled(SLOT_INPUTS, &behind.colour, &self.linear);
+        // From below, and in the debug views, nothing is mirrored.
+        let (size, is_above) =
+            ((scene.colour.desc.size / MIRROR_DIVISOR).max(UVec2::ONE), shot.camera.eye.y >= in_view[0].centre().y);
+        let mirror = (is_above && shot.show.is_radiance())
+            .then(|| Canvas::new(graph, "water mirror", None, size, false))
+            .transpose()?;
+        if let Some(mirror) = &mirror {
+            mirror.begin(
+                graph,
+                "water mirror",
+                Load::Discard,
+                vec![DrawList::full_screen(&self.mirror, bindings.clone())],
+            );
+            bindings = bindings.sampled(SLOT_INPUTS, &mirror.colour, &self.linear);
+        }
         let list = |style: Style| {
             let mut desc = RasterDesc {
                 shaders: &[&WATER_SURFACE_VERT, &WATER_SURFACE_FRAG],
@@ -97,8 +112,7 @@ impl Water {
         };
         let lists = Style::of(shot).layers().map(list).collect::<Result<_>>()?;
         scene.draw(graph, "water", lists);
-        behind.release(graph);
-        mirror.release(graph);
+        mirror.into_iter().chain([behind]).for_each(|canvas| canvas.release(graph));
         Ok(())
     }
 }

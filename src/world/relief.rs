@@ -36,7 +36,7 @@ impl Relief {
         Self { low_m: self.low_m - by_m, high_m: self.high_m + by_m, ..self }
     }
 
-    pub(super) fn merged(self, other: Self) -> Self {
+    pub fn merged(self, other: Self) -> Self {
         Self {
             low_m: self.low_m.min(other.low_m),
             high_m: self.high_m.max(other.high_m),

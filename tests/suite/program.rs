@@ -64,6 +64,7 @@ impl Folder {
     pub fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_timberline"));
         command.args(args.split_whitespace()).current_dir(self.0.path()).env("TIMBERLINE_CACHE", self.path("cache"));
+        command.env("TIMBERLINE_DATA", self.path("data"));
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
         command
     }

@@ -1,111 +1,16 @@
-//! Drives the real window under Xvfb, with real key and mouse events.
+//! The viewer in its real window.
 #![cfg(target_os = "linux")]
 
-use std::io::{BufRead, BufReader};
 use std::os::unix::net::UnixListener;
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use glam::DVec3;
 use timberline::gpu::MemoryStrategy;
 use timberline::render::Strategy;
 
+use crate::desktop::Desktop;
 use crate::program::{Folder, HILLS};
 use crate::studio::{difference, is_possible};
 use crate::{renderdoc, worlds};
-
-/// A process that does not outlive its test.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
-struct Desktop {
-    viewer: Running,
-    display: String,
-    window: String,
-    _server: Running,
-}
-
-impl Desktop {
-    fn open(command: &mut Command, scale: &str) -> Self {
-        let mut xvfb = Command::new("Xvfb");
-        xvfb.args(["-displayfd", "1", "-screen", "0", "1920x1200x24", "-nolisten", "tcp", "-noreset"]);
-        let mut server = Running(xvfb.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("Xvfb is installed"));
-        let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
-        let viewer = Running(command.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", scale).spawn().unwrap());
-        let mut desktop = Self { viewer, display, window: String::new(), _server: server };
-        desktop.until("the first frame", |desktop| {
-            desktop.window = desktop.xdo("search --name fps$");
-            !desktop.window.is_empty()
-        });
-        desktop.xdo(&format!("windowfocus --sync {}", desktop.window));
-        desktop
-    }
-
-    fn xdo(&self, args: &str) -> String {
-        let output = Command::new("xdotool")
-            .args(args.split(' '))
-            .env("DISPLAY", &self.display)
-            .output()
-            .expect("xdotool is installed");
-        String::from_utf8_lossy(&output.stdout).trim().to_owned()
-    }
-
-    #[track_caller]
-    fn until(&mut self, what: &str, mut has_happened: impl FnMut(&mut Self) -> bool) {
-        let deadline = Instant::now() + Duration::from_secs(120);
-        while !has_happened(self) {
-            assert_eq!(self.viewer.0.try_wait().unwrap(), None, "the viewer ended before {what}");
-            assert!(Instant::now() < deadline, "gave up waiting for {what}; the title is {:?}", self.title());
-            std::thread::sleep(Duration::from_millis(50));
-        }
-    }
-
-    fn title(&self) -> String {
-        self.xdo(&format!("getwindowname {}", self.window))
-    }
-
-    #[track_caller]
-    fn until_title_has(&mut self, text: &str) {
-        self.until(text, |desktop| desktop.title().contains(text));
-    }
-
-    fn eye(&self) -> DVec3 {
-        let title = self.title();
-        let numbers = title.split(" | ").find_map(|part| part.strip_prefix("eye ")).unwrap().split(',');
-        DVec3::from_slice(&Vec::from_iter(numbers.map(|number| number.parse().unwrap())))
-    }
-
-    /// The window's RGB pixels as the X server has them. An XWD dump ends with them, as BGRX.
-    fn pixels(&self, count: usize) -> Vec<u8> {
-        let dump = Command::new("xwd")
-            .args(["-silent", "-nobdrs", "-id", &self.window])
-            .env("DISPLAY", &self.display)
-            .output();
-        let dump = dump.expect("xwd is installed").stdout;
-        dump[dump.len() - 4 * count..].chunks(4).flat_map(|bgrx| [bgrx[2], bgrx[1], bgrx[0]]).collect()
-    }
-
-    fn click(&self, x: u32, y: u32) {
-        self.xdo(&format!("mousemove --window {} {x} {y} click 1", self.window));
-    }
-
-    /// Under `--validate`, a status of 0 also says that validation was silent.
-    fn quit(mut self) {
-        self.xdo("key Escape");
-        let deadline = Instant::now() + Duration::from_secs(120);
-        while self.viewer.0.try_wait().unwrap().is_none() {
-            assert!(Instant::now() < deadline, "Escape did not end the viewer");
-            std::thread::sleep(Duration::from_millis(50));
-        }
-        assert!(self.viewer.0.wait().unwrap().success());
-    }
-}
 
 #[test]
 fn a_user_flies_walks_pans_resizes_and_saves_a_screenshot() {
@@ -131,9 +36,6 @@ fn a_user_flies_walks_pans_resizes_and_saves_a_screenshot() {
     let eye = desktop.eye();
     assert!((eye.y - worlds::hills_at(glam::DVec2::new(eye.x, eye.z)) - 1.7).abs() < 0.3, "{eye}");
 
-    for step in 0..40 {
-        desktop.xdo(&format!("windowsize {} {} {}", desktop.window, 1 + step * 37 % 300, 1 + step * 53 % 200));
-    }
     desktop.xdo(&format!(
         "windowunmap --sync {0} windowsize {0} 240 200 windowmap --sync {0} windowfocus --sync {0}",
         desktop.window
@@ -146,6 +48,27 @@ fn a_user_flies_walks_pans_resizes_and_saves_a_screenshot() {
     let screenshot = folder.picture("timberline-1.png");
     assert!(screenshot.dimensions() == (240, 200) && screenshot.pixels().all(|pixel| pixel[0] == pixel[2]));
     desktop.until("the map in the window", |desktop| difference(&desktop.pixels(240 * 200), &screenshot) < 0.1);
+    desktop.quit();
+}
+
+#[test]
+fn five_hundred_resizes_are_clean_and_a_hidden_window_does_no_work() {
+    let folder = Folder::new();
+    let mut desktop = Desktop::open(&mut folder.command("hills.png --show map --size 99x99 --validate"), "1");
+    // X11 has no empty windows, so the least is one pixel.
+    for step in 0..500 {
+        desktop.xdo(&format!("windowsize {} {} {}", desktop.window, 1 + step * 37 % 100, 1 + step * 53 % 70));
+    }
+    desktop.xdo(&format!("windowsize {} 120 80", desktop.window));
+    desktop.until_title_has("120x80");
+    desktop.xdo(&format!("windowunmap --sync {}", desktop.window));
+    desktop.until("rest", |desktop| {
+        let before = desktop.cpu_time();
+        std::thread::sleep(Duration::from_secs(1));
+        desktop.cpu_time() == before
+    });
+    desktop.xdo(&format!("windowmap --sync {0} windowfocus --sync {0}", desktop.window));
+    desktop.settle();
     desktop.quit();
 }
 
@@ -198,7 +121,7 @@ fn under_renderdoc_the_window_keeps_off_wayland_and_a_key_captures() {
 #[test]
 fn a_saved_shader_shows_at_once_and_a_broken_one_changes_nothing() {
     let folder = Folder::new();
-    Command::new("cp")
+    std::process::Command::new("cp")
         .args(["-r", concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")])
         .arg(folder.path(""))
         .status()

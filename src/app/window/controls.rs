@@ -1,5 +1,7 @@
 //! What the keys and the mouse do, and the shot that results.
 
+use std::rc::Rc;
+
 use clap::ValueEnum;
 use glam::{DVec2, DVec3, UVec2};
 use rustc_hash::FxHashSet;
@@ -10,13 +12,21 @@ use super::rig::{CameraMode, MapRig, Rig};
 use crate::app::cli::name_of;
 use crate::app::daylight::Daylight;
 use crate::app::scene::Scene;
-use crate::render::{AntiAliasing, GroundStyle, Shot, Show};
+use crate::render::{AntiAliasing, GroundStyle, Shot, Show, Weather};
+use crate::world::{Setting, World};
 
-pub const HELP: &str = "\
-W A S D move, Q E down and up, Shift faster; drag to look; wheel for speed
-1 fly, 2 walk, 3 RTS (drag to pan, right-drag to turn, wheel to zoom), M map, Home the first view
-arrows move the sun, T runs the day, comma and full stop wind the clock; V debug views, P height palette, X anti-aliasing
-F1 overlay, F2 freeze culling, F9 RenderDoc capture, F11 full screen, F12 screenshot, Esc quit";
+pub const KEYS: [(&str, &str); 10] = [
+    ("W A S D, Q E", "Move, go down and up; Shift hurries, and the wheel sets the speed"),
+    ("1, 2, 3", "Fly, walk, RTS"),
+    ("M, Home", "The map; the first view"),
+    ("Arrows", "Move the sun"),
+    ("T, comma, full stop", "Run the day; wind the clock"),
+    ("V, P, X", "Debug views; height palette; anti-aliasing"),
+    ("F1, F2", "Strategies; freeze culling"),
+    ("F9, F12", "RenderDoc capture; screenshot"),
+    ("F11", "Full screen"),
+    ("Tab", "Open or close the editor"),
+];
 
 const SUN_DEGREES_PER_S: f64 = 20.0;
 /// Unless the scene says.
@@ -26,12 +36,13 @@ const SHIFT_SPEED: f64 = 4.0;
 /// Touchpads scroll in pixels.
 const PIXELS_PER_NOTCH: f64 = 50.0;
 
-pub struct Controls<'a> {
-    scene: &'a Scene,
+pub struct Controls {
+    scene: Rc<Scene>,
     rig: Rig,
     map: MapRig,
-    daylight: Daylight,
-    is_day_running: bool,
+    pub daylight: Daylight,
+    pub is_day_running: bool,
+    pub weather: Weather,
     aa: AntiAliasing,
     show: Show,
     ground: GroundStyle,
@@ -43,10 +54,9 @@ pub struct Controls<'a> {
     cursor: Option<DVec2>,
 }
 
-impl<'a> Controls<'a> {
-    pub fn new(scene: &'a Scene, mode: CameraMode, show: Show) -> Self {
+impl Controls {
+    pub fn new(scene: Rc<Scene>, mode: CameraMode, show: Show) -> Self {
         Self {
-            scene,
             rig: Rig::new(mode, scene.poses[0], scene.fov_degrees()),
             map: MapRig::default(),
             daylight: scene.daylight,
@@ -59,6 +69,8 @@ impl<'a> Controls<'a> {
             held: FxHashSet::default(),
             button: None,
             cursor: None,
+            weather: scene.look.weather,
+            scene,
         }
     }
 
@@ -77,7 +89,9 @@ impl<'a> Controls<'a> {
             Key::KeyP => self.ground = after(self.ground),
             Key::KeyX => self.aa = after(self.aa),
             Key::KeyT => self.is_day_running ^= true,
-            Key::Home => *self = Self::new(self.scene, self.rig.mode, self.show),
+            Key::Home => {
+                *self = Self { weather: self.weather, ..Self::new(self.scene.clone(), self.rig.mode, self.show) }
+            }
             _ => {}
         }
     }
@@ -92,29 +106,29 @@ impl<'a> Controls<'a> {
         self.button = None;
     }
 
-    pub fn move_cursor(&mut self, to: DVec2, picture: UVec2) {
+    pub fn move_cursor(&mut self, world: &World, to: DVec2, picture: UVec2) {
         let (Some(from), Some(button)) = (self.cursor.replace(to), self.button) else { return };
         self.playing = None;
         match self.show {
-            Show::Map => self.map.steer(&self.scene.world.heights, picture, from, to, 0.0),
-            _ => self.rig.drag(&self.scene.world.heights, picture, from, to, button == MouseButton::Left),
+            Show::Map => self.map.steer(&world.heights, picture, from, to, 0.0),
+            _ => self.rig.drag(&world.heights, picture, from, to, button != MouseButton::Right),
         }
     }
 
-    pub fn scroll(&mut self, delta: MouseScrollDelta, picture: UVec2) {
+    pub fn scroll(&mut self, world: &World, delta: MouseScrollDelta, picture: UVec2) {
         let notches = match delta {
             MouseScrollDelta::LineDelta(_, lines) => lines.into(),
             MouseScrollDelta::PixelDelta(pixels) => pixels.y / PIXELS_PER_NOTCH,
         };
         let cursor = self.cursor.unwrap_or(picture.as_dvec2() / 2.0);
         match self.show {
-            Show::Map => self.map.steer(&self.scene.world.heights, picture, cursor, cursor, notches),
-            _ => self.rig.scroll(&self.scene.world.heights, notches),
+            Show::Map => self.map.steer(&world.heights, picture, cursor, cursor, notches),
+            _ => self.rig.scroll(&world.heights, notches),
         }
     }
 
     /// One frame's worth of movement.
-    pub fn advance(&mut self, seconds: f64) {
+    pub fn advance(&mut self, world: &World, seconds: f64) {
         let axis = |less, more| f64::from(i8::from(self.held.contains(&more)) - i8::from(self.held.contains(&less)));
         let wish = DVec3::new(axis(Key::KeyA, Key::KeyD), axis(Key::KeyQ, Key::KeyE), axis(Key::KeyW, Key::KeyS));
         let sun_turn = DVec2::new(axis(Key::ArrowRight, Key::ArrowLeft), axis(Key::ArrowDown, Key::ArrowUp))
@@ -139,24 +153,65 @@ impl<'a> Controls<'a> {
             *pose = (*pose + 1) % self.scene.poses.len();
         } else if self.show != Show::Map {
             let wish = wish.normalize_or_zero() * haste;
-            self.rig.advance(&self.scene.world.heights, wish, seconds);
+            self.rig.advance(&world.heights, wish, seconds);
         }
     }
 
-    pub fn shot(&self, picture: UVec2) -> Shot {
-        let camera = if self.show == Show::Map {
-            self.map.camera(&self.scene.world.heights, picture)
-        } else {
-            self.rig.camera()
-        };
+    pub fn shot(&self, world: &World, picture: UVec2) -> Shot {
+        let camera = if self.show == Show::Map { self.map.camera(&world.heights, picture) } else { self.rig.camera() };
         self.daylight.over(Shot {
             camera,
             show: self.show,
             ground: self.ground,
             aa: self.aa,
+            weather: self.weather,
             seconds: self.seconds,
             ..self.scene.look
         })
+    }
+
+    /// The eye and a point that it faces.
+    pub fn pose(&self) -> (DVec3, DVec3) {
+        (self.rig.eye, self.rig.eye + 100.0 * self.rig.camera().forward)
+    }
+
+    pub fn stand_at(&mut self, eye: DVec3) {
+        (self.rig.eye, self.playing) = (eye, None);
+    }
+
+    /// From a little above, without turning.
+    pub fn face(&mut self, target: DVec3, distance_m: f64) {
+        let ahead = self.rig.camera().forward.with_y(0.0).normalize_or(DVec3::NEG_Z);
+        self.rig.place((target - (ahead - 0.5 * DVec3::Y) * distance_m.max(2.0), target));
+        self.playing = None;
+    }
+
+    pub fn setting(&self) -> Setting {
+        let Weather { haze, clouds, waves_m } = self.weather;
+        Setting {
+            sun: self.daylight.sun,
+            moment: self.daylight.sun.is_none().then_some(self.daylight.moment),
+            place: Some(self.daylight.place),
+            haze: Some(haze),
+            clouds: Some(clouds),
+            waves_m: Some(waves_m),
+            view: Some(self.pose()),
+        }
+    }
+
+    /// All but the view. What it leaves open is as the scene began.
+    pub fn adopt(&mut self, setting: &Setting) {
+        let (first, weather) = (self.scene.daylight, self.scene.look.weather);
+        self.daylight = Daylight {
+            sun: setting.sun.or(first.sun.filter(|_| setting.moment.is_none())),
+            moment: setting.moment.unwrap_or(first.moment),
+            place: setting.place.unwrap_or(first.place),
+        };
+        self.weather = Weather {
+            haze: setting.haze.unwrap_or(weather.haze),
+            clouds: setting.clouds.unwrap_or(weather.clouds),
+            waves_m: setting.waves_m.unwrap_or(weather.waves_m),
+        };
     }
 
     /// For the window's title. The position is written as `--eye` takes it.

@@ -4,18 +4,21 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use egui::{ClippedPrimitive, Ui};
 use glam::UVec2;
 use winit::window::Window;
 
 use super::free_name;
+use super::interface::Interface;
 use super::panel::{Panel, Wishes};
 use crate::app::cli::ViewArgs;
 use crate::app::gpu;
 use crate::gpu::{Device, Swapchain};
 use crate::render::{Renderer, Shot, Strategy};
-use crate::world::{Camera, World};
+use crate::world::{Camera, Dirty, World};
 
 pub struct Lab<'a> {
+    pub interface: Interface,
     pub panel: Panel,
     pub wishes: Wishes,
     args: &'a ViewArgs,
@@ -33,7 +36,8 @@ impl<'a> Lab<'a> {
     pub fn new(window: &Window, device: Arc<Device>, world: Arc<World>, args: &'a ViewArgs) -> Result<Self> {
         let strategy = gpu::strategy(args.strategy, &args.common);
         Ok(Self {
-            panel: Panel::new(window, args.overlay),
+            interface: Interface::new(window),
+            panel: Panel::new(args.overlay),
             wishes: Wishes { strategy, is_frozen: false, captures: false },
             renderer: Some(Renderer::new(&device, world.clone(), strategy, args.common.quality())?),
             args,
@@ -50,8 +54,42 @@ impl<'a> Lab<'a> {
         self.renderer.as_mut().expect("a failure to replace it closes the window")
     }
 
+    /// From now on it draws an edit of the last world.
+    pub fn follow(&mut self, world: &Arc<World>, dirty: &Dirty) -> Result<()> {
+        if Arc::ptr_eq(world, &self.world) {
+            return Ok(());
+        }
+        self.world = world.clone();
+        self.renderer().follow(world.clone(), dirty)
+    }
+
+    /// From now on it draws another world altogether, unless that fails.
+    pub fn replace(&mut self, world: Arc<World>) -> Result<()> {
+        let (before, strategy) = (std::mem::replace(&mut self.world, world), self.renderer().strategy());
+        self.rebuild(strategy).inspect_err(|_| self.world = before)
+    }
+
+    /// Makes the renderer again if `replace` has failed.
+    pub fn recover(&mut self) -> Result<()> {
+        if self.renderer.is_none() { self.rebuild(self.wishes.strategy) } else { Ok(()) }
+    }
+
+    pub fn lay_out(&mut self, window: &Window, mut also: impl FnMut(&mut Ui)) -> (Vec<ClippedPrimitive>, f32) {
+        let Self { interface, panel, wishes, renderer, .. } = self;
+        interface.lay_out(window, |ui| {
+            also(ui);
+            renderer.iter_mut().for_each(|renderer| panel.show(ui.ctx(), renderer, wishes));
+        })
+    }
+
     /// Returns whether the window had an image to draw to.
-    pub fn draw(&mut self, window: &Window, swapchain: &mut Swapchain, shot: &Shot, size: UVec2) -> Result<bool> {
+    pub fn draw(
+        &mut self,
+        swapchain: &mut Swapchain,
+        shot: &Shot,
+        size: UVec2,
+        (meshes, pixels_per_point): (Vec<ClippedPrimitive>, f32),
+    ) -> Result<bool> {
         #[cfg(feature = "live-shaders")]
         self.reload_shaders()?;
         let (running, wanted) = (self.renderer().strategy(), self.wishes.strategy);
@@ -64,15 +102,12 @@ impl<'a> Lab<'a> {
         }
         self.frozen = self.frozen.or(Some(shot.camera)).filter(|_| self.wishes.is_frozen);
         let capture = self.file_to_capture();
-        let Self { panel, wishes, renderer, .. } = self;
+        let Self { interface, renderer, .. } = self;
         let renderer = renderer.as_mut().expect("it was just made");
         renderer.freeze_culling(self.frozen);
-        let meshes = panel.lay_out(window, renderer, wishes);
         let was_drawn = renderer.draw_to_window(swapchain, shot, size, |graph, target| {
             capture.iter().for_each(|file| graph.capture(file));
-            meshes.map_or(Ok(()), |(meshes, pixels_per_point)| {
-                panel.overlay.draw(graph, target, &meshes, pixels_per_point)
-            })
+            if meshes.is_empty() { Ok(()) } else { interface.overlay.draw(graph, target, &meshes, pixels_per_point) }
         })?;
         if was_drawn {
             capture.inspect(|file| eprintln!("Captured {}", file.display()));
@@ -98,6 +133,7 @@ impl<'a> Lab<'a> {
     fn rebuild(&mut self, strategy: Strategy) -> Result<()> {
         self.renderer = None;
         self.panel.forget();
+        self.interface.overlay.unload();
         self.renderer = Some(Renderer::new(&self.device, self.world.clone(), strategy, self.args.common.quality())?);
         Ok(())
     }

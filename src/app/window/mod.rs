@@ -1,7 +1,9 @@
 //! `timberline view`: the event loop.
 
 mod controls;
+mod editor;
 mod history;
+mod interface;
 mod lab;
 #[cfg(feature = "live-shaders")]
 mod live_shaders;
@@ -12,6 +14,7 @@ mod viewer;
 
 use std::env;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use winit::application::ApplicationHandler;
@@ -48,7 +51,7 @@ pub fn run(args: &ViewArgs) -> Result<()> {
         return Ok(());
     };
     gpu::with_layers(&args.common, |layers| {
-        let mut app = App { args, scene: &scene, layers, viewer: None, outcome: Ok(()) };
+        let mut app = App { args, scene: Rc::new(scene), layers, viewer: None, outcome: Ok(()) };
         event_loop.run_app(&mut app).context("the window system went away")?;
         app.outcome
     })
@@ -78,7 +81,7 @@ fn free_name(extension: &str) -> PathBuf {
 
 struct App<'a> {
     args: &'a ViewArgs,
-    scene: &'a Scene,
+    scene: Rc<Scene>,
     layers: Layers<'a>,
     viewer: Option<Viewer<'a>>,
     outcome: Result<()>,
@@ -86,7 +89,7 @@ struct App<'a> {
 
 impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        match Viewer::open(event_loop, self.args, self.scene, self.layers) {
+        match Viewer::open(event_loop, self.args, self.scene.clone(), self.layers) {
             Ok(viewer) => self.viewer = Some(viewer),
             Err(error) => self.fail(event_loop, error),
         }

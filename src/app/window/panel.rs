@@ -1,15 +1,13 @@
 //! The overlay: what frames cost, and the switches between strategies.
 
 use clap::ValueEnum;
-use egui::{ClippedPrimitive, CollapsingHeader, Ui, ViewportId};
-use winit::event::WindowEvent;
-use winit::window::Window;
+use egui::{CollapsingHeader, Ui};
 
 use super::history::History;
 use super::plots;
 use crate::app::cli::name_of;
 use crate::graph::RecordStrategy;
-use crate::render::{Overlay, Renderer, Strategy};
+use crate::render::{Renderer, Strategy};
 
 /// What the user has asked for. The viewer makes it so before the next frame.
 #[derive(Clone, Copy)]
@@ -22,47 +20,25 @@ pub struct Wishes {
 pub struct Panel {
     pub is_open: bool,
     pub history: History,
-    pub overlay: Overlay,
     /// What last went wrong.
     pub notice: String,
-    input: egui_winit::State,
 }
 
 impl Panel {
-    pub fn new(window: &Window, is_open: bool) -> Self {
-        let (context, scale) = (egui::Context::default(), Some(window.scale_factor() as f32));
-        context.set_theme(egui::Theme::Dark);
-        let input = egui_winit::State::new(context, ViewportId::ROOT, window, scale, None, None);
-        Self { is_open, history: History::default(), overlay: Overlay::default(), notice: String::new(), input }
+    pub fn new(is_open: bool) -> Self {
+        Self { is_open, history: History::default(), notice: String::new() }
     }
 
     /// Lets go of all that belongs to the last renderer.
     pub fn forget(&mut self) {
-        self.overlay.unload();
         self.history.0.clear();
         self.notice.clear();
     }
 
-    /// Returns whether the event is for the panel alone. Keys always steer, and a release ends a drag wherever it is.
-    pub fn takes(&mut self, window: &Window, event: &WindowEvent) -> bool {
-        if !self.is_open || matches!(event, WindowEvent::KeyboardInput { .. }) {
-            return false;
-        }
-        let is_release = matches!(event, WindowEvent::MouseInput { state, .. } if !state.is_pressed());
-        self.input.on_window_event(window, event).consumed && !is_release
-    }
-
-    /// Returns its meshes and their pixels per point, unless it is closed.
-    pub fn lay_out(
-        &mut self,
-        window: &Window,
-        renderer: &mut Renderer,
-        wishes: &mut Wishes,
-    ) -> Option<(Vec<ClippedPrimitive>, f32)> {
+    pub fn show(&mut self, context: &egui::Context, renderer: &mut Renderer, wishes: &mut Wishes) {
         renderer.measure(self.is_open);
         if !self.is_open {
-            self.history.0.clear();
-            return None;
+            return self.history.0.clear();
         }
         // Frames that only stream tiles are no part of the frame rate.
         let reports = renderer
@@ -70,15 +46,8 @@ impl Panel {
             .into_iter()
             .filter(|report| report.passes.iter().any(|pass| pass.name == "overlay"));
         reports.for_each(|report| self.history.add(report));
-        let context = self.input.egui_ctx().clone();
-        let output = context.run_ui(self.input.take_egui_input(window), |ui| {
-            let window =
-                egui::Window::new("Strategies").default_pos([8.0, 8.0]).default_size([330.0, 660.0]).vscroll(true);
-            window.show(ui.ctx(), |ui| self.contents(ui, renderer, wishes));
-        });
-        self.input.handle_platform_output(window, output.platform_output);
-        self.overlay.update(output.textures_delta);
-        Some((context.tessellate(output.shapes, output.pixels_per_point), output.pixels_per_point))
+        let window = egui::Window::new("Strategies").default_pos([8.0, 8.0]).default_size([330.0, 660.0]).vscroll(true);
+        window.show(context, |ui| self.contents(ui, renderer, wishes));
     }
 
     fn contents(&self, ui: &mut Ui, renderer: &Renderer, wishes: &mut Wishes) {

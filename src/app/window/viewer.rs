@@ -1,18 +1,21 @@
 //! An open window: its events and its frames.
 
+use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use glam::{DVec2, UVec2};
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
-use winit::event::{KeyEvent, WindowEvent};
+use winit::event::{KeyEvent, MouseButton, WindowEvent};
 use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::raw_window_handle::HasDisplayHandle;
 use winit::window::{Fullscreen, Window};
 
 use super::controls::{self, Controls};
+use super::editor::{Editor, Exit};
 use super::free_name;
 use super::lab::Lab;
 use crate::app::cli::{ViewArgs, name_of};
@@ -21,27 +24,33 @@ use crate::app::scene::Scene;
 use crate::formats;
 use crate::gpu::{Instance, Layers, Surface, Swapchain};
 use crate::render::Strategy;
+use crate::world::store::Leftover;
 
 const TITLE_INTERVAL: Duration = Duration::from_millis(250);
 /// After a stall, the camera moves no further than it would in this long.
 const LONGEST_STEP: Duration = Duration::from_millis(250);
 
 pub struct Viewer<'a> {
-    name: &'a str,
-    controls: Controls<'a>,
+    args: &'a ViewArgs,
+    controls: Controls,
+    editor: Editor,
     lab: Lab<'a>,
     swapchain: Swapchain,
     window: Arc<Window>,
     /// In pixels, like cursor positions, whatever the display's scale.
     size: UVec2,
     is_hidden: bool,
+    is_control_held: bool,
     last_frame: Instant,
     /// When the title was last written, and the frames since.
     title: (Instant, u32),
 }
 
 impl<'a> Viewer<'a> {
-    pub fn open(event_loop: &ActiveEventLoop, args: &'a ViewArgs, scene: &'a Scene, layers: Layers) -> Result<Self> {
+    pub fn open(event_loop: &ActiveEventLoop, args: &'a ViewArgs, scene: Rc<Scene>, layers: Layers) -> Result<Self> {
+        let mut editor = Editor::new(&scene, None)?;
+        editor.is_open = args.edit;
+        editor.offer_what_was_left();
         let instance = Instance::new(Some(event_loop.display_handle()?.as_raw()), layers)?;
         let size = args
             .common
@@ -54,16 +63,32 @@ impl<'a> Viewer<'a> {
         let lab = Lab::new(&window, device.clone(), scene.world.clone(), args)?;
         let (swapchain, now) = (Swapchain::new(&device, surface, args.present)?, Instant::now());
         let controls = Controls::new(scene, args.camera, args.common.show);
-        eprintln!("Drawing on {}\n{}", device.adapter().name, controls::HELP);
+        eprintln!("Drawing on {}; drag to look, and Esc quits", device.adapter().name);
+        controls::KEYS.iter().for_each(|(keys, action)| eprintln!("  {keys:20} {action}"));
         window.request_redraw();
-        let (name, size) = (&scene.name, pixels(window.inner_size()));
-        Ok(Self { name, controls, lab, swapchain, window, size, is_hidden: false, last_frame: now, title: (now, 0) })
+        let size = pixels(window.inner_size());
+        Ok(Self {
+            args,
+            controls,
+            editor,
+            lab,
+            swapchain,
+            window,
+            size,
+            is_hidden: false,
+            is_control_held: false,
+            last_frame: now,
+            title: (now, 0),
+        })
     }
 
     pub fn handle(&mut self, event_loop: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
         match event {
-            _ if self.lab.panel.takes(&self.window, &event) => {}
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
+            _ if self.lab.interface.takes(&self.window, &event) => {}
+            WindowEvent::Destroyed => event_loop.exit(),
+            WindowEvent::CloseRequested => self.editor.leave(Exit::Quit),
+            WindowEvent::DroppedFile(file) => self.editor.accept(&file),
+            WindowEvent::ModifiersChanged(held) => self.is_control_held = held.state().control_key(),
             WindowEvent::RedrawRequested => self.draw()?,
             WindowEvent::Resized(size) => {
                 self.size = pixels(size);
@@ -75,17 +100,21 @@ impl<'a> Viewer<'a> {
             // There is no picture to point at, or to save.
             _ if self.size.min_element() == 0 => {}
             WindowEvent::CursorMoved { position, .. } => {
-                self.controls.move_cursor(DVec2::new(position.x, position.y), self.size)
+                self.controls.move_cursor(self.editor.world(), DVec2::new(position.x, position.y), self.size)
             }
+            // In the editor, that button is the tool's.
+            WindowEvent::MouseInput { state, button: MouseButton::Left, .. }
+                if self.editor.is_open && state.is_pressed() => {}
             WindowEvent::MouseInput { state, button, .. } => self.controls.button(button, state),
-            WindowEvent::MouseWheel { delta, .. } => self.controls.scroll(delta, self.size),
+            WindowEvent::MouseWheel { delta, .. } => self.controls.scroll(self.editor.world(), delta, self.size),
             // Synthetic events tell of keys that were pressed for another window.
             WindowEvent::KeyboardInput {
                 event: KeyEvent { physical_key: PhysicalKey::Code(key), state, repeat: false, .. },
                 is_synthetic: false,
                 ..
             } => match key {
-                KeyCode::Escape if state.is_pressed() => event_loop.exit(),
+                _ if state.is_pressed()
+                    && (self.is_control_held || self.editor.is_asking() || self.lab.interface.is_typing()) => {}
                 KeyCode::F1 if state.is_pressed() => self.lab.panel.is_open ^= true,
                 KeyCode::F2 if state.is_pressed() => self.lab.wishes.is_frozen ^= true,
                 KeyCode::F9 if state.is_pressed() => self.lab.wishes.captures = true,
@@ -97,7 +126,35 @@ impl<'a> Viewer<'a> {
             },
             _ => {}
         }
+        match self.editor.take_exit() {
+            Some(Exit::Quit) => {
+                self.editor.close();
+                event_loop.exit();
+            }
+            Some(Exit::Open(file)) => self.switch_to(&file, None)?,
+            Some(Exit::Restore(leftover)) => self.switch_to(&leftover.file.clone(), Some(leftover))?,
+            None => {}
+        }
         Ok(())
+    }
+
+    /// If that fails, the world that was open stays, with its unsaved work.
+    fn switch_to(&mut self, file: &Path, restored: Option<Leftover>) -> Result<()> {
+        let open = || {
+            let scene = Scene::open(&[file.to_owned()], &self.args.common)?;
+            let editor = Editor::new(&scene, restored)?;
+            self.lab.replace(scene.world.clone()).map(|()| (scene, editor))
+        };
+        match open() {
+            Ok((scene, editor)) => {
+                let was_open = self.editor.is_open;
+                std::mem::replace(&mut self.editor, editor).close();
+                self.editor.is_open = was_open;
+                self.controls = Controls::new(Rc::new(scene), self.args.camera, self.args.common.show);
+            }
+            Err(error) => self.editor.stay(&error),
+        }
+        self.lab.recover()
     }
 
     fn set_hidden(&mut self, is_hidden: bool) {
@@ -111,9 +168,15 @@ impl<'a> Viewer<'a> {
             return Ok(());
         }
         let now = Instant::now();
-        self.controls.advance((now - std::mem::replace(&mut self.last_frame, now)).min(LONGEST_STEP).as_secs_f64());
-        let shot = self.controls.shot(self.size);
-        let was_drawn = self.lab.draw(&self.window, &mut self.swapchain, &shot, self.size)?;
+        let seconds = (now - std::mem::replace(&mut self.last_frame, now)).min(LONGEST_STEP).as_secs_f64();
+        // The cursor points at the picture that is on the screen, so the tools come before the camera moves.
+        let meshes = self.lab.lay_out(&self.window, |ui| self.editor.show(ui, &mut self.controls, self.size, seconds));
+        self.controls.advance(self.editor.world(), seconds);
+        let (dirty, marks) = (self.editor.take_dirty(), self.editor.take_marks());
+        self.lab.follow(self.editor.world(), &dirty)?;
+        self.lab.renderer().mark(marks);
+        let shot = self.controls.shot(self.editor.world(), self.size);
+        let was_drawn = self.lab.draw(&mut self.swapchain, &shot, self.size, meshes)?;
         self.title.1 += u32::from(was_drawn);
         let (since, frames) = (self.title.0.elapsed(), self.title.1);
         if since >= TITLE_INTERVAL {
@@ -121,8 +184,8 @@ impl<'a> Viewer<'a> {
             let rate = f64::from(frames) / since.as_secs_f64();
             self.window.set_title(&format!(
                 "Timberline | {} | {} | {} {} | {}x{} | {rate:.0} fps",
-                self.name,
-                self.controls.status(),
+                self.editor.title(),
+                Vec::from_iter(self.editor.status().into_iter().chain([self.controls.status()])).join(" | "),
                 name_of(&memory),
                 name_of(&record),
                 self.size.x,
@@ -138,7 +201,9 @@ impl<'a> Viewer<'a> {
 
     /// To the first free name. A folder that cannot be written to is no reason to close the window.
     fn save_screenshot(&mut self) -> Result<()> {
-        let (picture, _) = self.lab.renderer().picture(&self.controls.shot(self.size), self.size, |_| Ok(()))?;
+        self.lab.renderer().mark(Vec::new());
+        let (picture, _) =
+            self.lab.renderer().picture(&self.controls.shot(self.editor.world(), self.size), self.size, |_| Ok(()))?;
         let file = free_name("png");
         match formats::write_png(&file, picture.size.into(), &picture.rgba) {
             Ok(()) => eprintln!("Saved {}", file.display()),

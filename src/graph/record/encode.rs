@@ -24,8 +24,8 @@ pub fn work(commands: &mut Commands, pass: &Pass) {
             bind(commands, pass, pipeline, bindings);
             commands.dispatch(*groups);
         }
-        Work::Upload { image, parts } => {
-            parts.iter().for_each(|(layer, mip, texels)| commands.copy_to_image(texels, image, *layer, *mip))
+        Work::Upload { image, parts, area } => {
+            parts.iter().for_each(|(layer, mip, texels)| commands.copy_to_image(texels, image, *layer, *mip, *area))
         }
         Work::FillBuffer { source, target } => commands.copy_buffer(source, target),
         Work::ZeroBuffer(target) => commands.zero_buffer(target),

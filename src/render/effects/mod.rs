@@ -13,7 +13,7 @@ use super::post::Radiance;
 use super::shaders::{COMMON_FULL_SCREEN_VERT, SLOT_INPUTS, SLOT_PARAMETERS};
 use crate::gpu::{Attachment, Blend, Device, Image, Load, Pipeline, RasterDesc, Sampler, SamplerDesc, Variants};
 use crate::graph::{Bindings, DrawList, Graph};
-use crate::world::effect::{COLOUR, DEPTH, Effect, GLOW, When};
+use crate::world::effect::{COLOUR, DEPTH, Effect, GLOW, Pass, When};
 use link::Linked;
 
 pub struct Effects {
@@ -42,9 +42,11 @@ impl Effects {
     }
 
     pub fn read_depth(&self, occasion: Occasion) -> bool {
-        let passes =
-            self.effects.iter().filter(|(effect, _)| occasion.calls_for(effect)).flat_map(|(effect, _)| &effect.passes);
-        passes.flat_map(|pass| &pass.reads).any(|name| name == DEPTH)
+        self.passes(occasion).flat_map(|pass| &pass.reads).any(|name| name == DEPTH)
+    }
+
+    fn passes(&self, occasion: Occasion) -> impl Iterator<Item = &Pass> {
+        self.effects.iter().filter(move |(effect, _)| occasion.calls_for(effect)).flat_map(|(effect, _)| &effect.passes)
     }
 
     pub fn draw(
@@ -54,6 +56,9 @@ impl Effects {
         Canvas { colour, depth }: Canvas,
         bindings: Bindings,
     ) -> Result<Radiance> {
+        // All effects add their glow to one image.
+        let glow_scale =
+            self.passes(occasion).filter(|pass| pass.writes == GLOW).map(|pass| pass.scale).fold(0.0, f32::max);
         let (size, mut frame) = (colour.desc.size, Radiance { scene: colour, glow: None, bindings });
         for (number, (effect, linked)) in
             self.effects.iter().enumerate().filter(|(_, (effect, _))| occasion.calls_for(effect))
@@ -72,9 +77,9 @@ impl Effects {
                         ),
                     };
                 }
-                // Every effect's glow is added to the first one's image.
-                let (is_glow, scaled) =
-                    (pass.writes == GLOW, (size.as_vec2() * pass.scale).ceil().as_uvec2().max(UVec2::ONE));
+                let is_glow = pass.writes == GLOW;
+                let scaled =
+                    (size.as_vec2() * if is_glow { glow_scale } else { pass.scale }).ceil().as_uvec2().max(UVec2::ONE);
                 let target = match frame.glow.as_ref().filter(|_| is_glow) {
                     Some(glow) => Attachment::new(glow, Load::Keep),
                     None => Attachment::new(&graph.transient(name, canvas::colour_desc(scaled))?, Load::Clear),

@@ -42,11 +42,13 @@ pub struct Culler {
 }
 
 impl Culler {
+    /// It takes over the pipelines of an `earlier` one.
     pub fn new(
         graph: &mut Graph,
         population: &Population<impl Kind>,
         catalogues: &[Catalogue; 2],
         instancing: bool,
+        earlier: Option<Self>,
     ) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;
         let extents = Vec::from_iter(population.kinds().iter().map(Kind::extent));
@@ -73,6 +75,12 @@ impl Culler {
             );
             Ok(Buffer::new(&device, name, bytes, Usage::STORAGE_BUFFER | usage, Location::GpuOnly)?.whole())
         };
+        let (cull, write_commands) = match earlier {
+            Some(Self { cull, write_commands, .. }) => (cull, write_commands),
+            None => {
+                (Pipeline::compute(&device, &OBJECTS_CULL_COMP)?, Pipeline::compute(&device, &OBJECTS_COMMANDS_COMP)?)
+            }
+        };
         Ok(Self {
             groups: graph.constant_buffer("object groups", &groups)?,
             chosen: buffer("chosen objects", |tables| tables.entries, 4, Usage::empty())?,
@@ -83,8 +91,8 @@ impl Culler {
                 INDIRECT_COMMAND_BYTES,
                 Usage::INDIRECT_BUFFER,
             )?,
-            cull: Pipeline::compute(&device, &OBJECTS_CULL_COMP)?,
-            write_commands: Pipeline::compute(&device, &OBJECTS_COMMANDS_COMP)?,
+            cull,
+            write_commands,
             tables,
         })
     }

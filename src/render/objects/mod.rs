@@ -57,23 +57,27 @@ pub struct Crowd {
 }
 
 impl Crowd {
-    /// A population without objects has none, and pays for none.
+    /// A population without objects has none, and pays for none. An `earlier` one of the same kinds lends all but its objects.
     pub fn new<K: Kind>(
         graph: &mut Graph,
         name: &'static str,
         population: &Population<K>,
         Strategy { record, instancing, .. }: Strategy,
+        earlier: Option<Self>,
         dress: impl FnOnce(&mut Graph) -> Result<Wardrobe>,
     ) -> Result<Option<Self>> {
         if population.objects().is_empty() {
-            return Ok(None);
+            return Ok(earlier);
         }
-        let wardrobe = dress(graph)?;
+        let (wardrobe, culler, pipelines) = match earlier {
+            Some(Self { wardrobe, culler, pipelines, .. }) => (wardrobe, culler, pipelines),
+            None => (dress(graph)?, None, Variants::default()),
+        };
         let objects =
             graph.constant_buffer(name, &Vec::from_iter(population.objects().iter().map(layouts::Object::from)))?;
         let culler = (record == RecordStrategy::Indirect)
-            .then(|| Culler::new(graph, population, &wardrobe.catalogues, instancing));
-        Ok(Some(Self { wardrobe, objects, instancing, culler: culler.transpose()?, pipelines: Variants::default() }))
+            .then(|| Culler::new(graph, population, &wardrobe.catalogues, instancing, culler));
+        Ok(Some(Self { wardrobe, objects, instancing, culler: culler.transpose()?, pipelines }))
     }
 
     /// The draws of the view that is in `bindings`, for a pass that must be declared before the next call. Without a

@@ -33,6 +33,8 @@ pub struct Cascade {
     drawn: Rect,
     /// Around those of them that were drawn before all their casters had streamed in.
     pub rough: Rect,
+    /// Around those whose casters have been edited since.
+    pub spoilt: Rect,
 }
 
 impl Cascade {
@@ -41,7 +43,7 @@ impl Cascade {
         // Near the eye, the grid hardly slides when the sun turns. Rounded, it is the same for nearby eyes.
         let origin = (eye / radius_m).round() * radius_m;
         let axes = DMat3::from_cols(right, right.cross(to_sun), to_sun);
-        Self { radius_m, sun, axes, origin, drawn: Rect::default(), rough: Rect::default() }
+        Self { radius_m, sun, axes, origin, drawn: Rect::default(), rough: Rect::default(), spoilt: Rect::default() }
     }
 
     pub fn texel_m(&self) -> f64 {
@@ -67,6 +69,22 @@ impl Cascade {
         let middle = (self.grid_of(eye).xy() / f64::from(BLOCK)).round().as_ivec2() * BLOCK;
         self.drawn = self.drawn.intersection(Rect::new(middle - TEXELS / 2, IVec2::splat(TEXELS)));
         self.rough = self.rough.intersection(self.drawn);
+        self.spoilt = self.spoilt.intersection(self.drawn);
+    }
+
+    /// Something within `casters` has changed.
+    pub fn spoil(&mut self, casters: &Aabb) {
+        let from_origin = Aabb { min: casters.min - self.origin, max: casters.max - self.origin };
+        let [across, down] = [self.axes.x_axis, self.axes.y_axis].map(|axis| from_origin.span_along(axis));
+        let blocks = |end: usize, fringe: f64| {
+            (DVec2::new(across[end], down[end]) / self.texel_m() + fringe).clamp(DVec2::splat(-1e9), DVec2::splat(1e9))
+                / f64::from(BLOCK)
+        };
+        let texels = Rect {
+            min: blocks(0, -FRINGE).floor().as_ivec2() * BLOCK,
+            max: blocks(1, FRINGE).ceil().as_ivec2() * BLOCK,
+        };
+        self.spoilt = self.spoilt.hull(texels.intersection(self.drawn));
     }
 
     /// The texels that are read for the parts of `receivers` between `inner_m` and the radius from the eye.

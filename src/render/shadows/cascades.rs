@@ -74,6 +74,10 @@ impl Cascades {
         }
     }
 
+    pub fn spoil(&mut self, casters: &Aabb) {
+        self.cascades.iter_mut().flatten().for_each(|cascade| cascade.spoil(casters));
+    }
+
     /// Finds what the cascades lack for `receivers`, and asks `terrain` for the casters.
     pub fn plan<'a>(
         &mut self,
@@ -89,6 +93,7 @@ impl Cascades {
             let cascade = self.cascades[index].get_or_insert_with(|| Cascade::new(radius_m, sun, eye));
             cascade.follow(eye);
             let missing = cascade.missing(cascade.needed(eye, inner_m, receivers.iter().copied()));
+            let missing = missing.chain(Some(cascade.spoilt).filter(|spoilt| !spoilt.is_empty()));
             let retry = Some((cascade.rough, true)).filter(|(rough, _)| !rough.is_empty());
             for (texels, is_retry) in retry.into_iter().chain(missing.map(|texels| (texels, false))) {
                 let casters = terrain.select_casters(heights, &cascade.view(eye, texels, self.exact));
@@ -118,6 +123,7 @@ impl Cascades {
                 (false, true) => {}
             }
             cascade.mark_drawn(*texels);
+            cascade.spoilt = Some(cascade.spoilt).filter(|spoilt| spoilt != texels).unwrap_or_default();
             let patches = terrain.patches(graph, world, casters)?;
             for (part, area) in cascade::unwrapped(*texels) {
                 let view = cascade.view(casters.view.eye, part, self.exact);

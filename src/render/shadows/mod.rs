@@ -1,27 +1,26 @@
 //! The shadows of the sun, or at night of the moon: cascades near the eye, a sweep over the heights beyond. Both are
-//! kept from frame to frame. The sky's own, from the hills around, never change.
+//! kept from frame to frame. So is the sky's own occlusion by the hills.
 
 mod cascade;
 mod cascades;
+mod horizons;
 mod sweep;
-
-use std::sync::Arc;
 
 use anyhow::Result;
 use bytemuck::Zeroable;
-use glam::{DVec2, Vec3Swizzles};
+use glam::{IVec2, Vec3Swizzles};
 
 pub use cascades::{CASTER_TARGET, RANGE_M};
 
 use super::scenery::Scenery;
-use super::shaders::{SLOT_HORIZONS, SLOT_SHADOWS};
+use super::shaders::SLOT_SHADOWS;
 use super::terrain::Terrain;
 use super::{Quality, Shot, Show, layouts};
-use crate::gpu::{Image, ImageDesc, Sampler, SamplerDesc, vk};
 use crate::graph::{Bindings, Graph};
-use crate::math::Aabb;
-use crate::world::{Heights, Horizons, Sun, World};
+use crate::math::{Aabb, Rect};
+use crate::world::{Dirty, Heights, Sun, World};
 use cascades::{Cascades, Strip};
+use horizons::HorizonMap;
 use sweep::Sweep;
 
 /// Under a moving sun the cascades and the sweep take turns to catch up, one a frame, but none lags more than this.
@@ -30,8 +29,7 @@ const MAX_LAG_DEGREES: f64 = 0.75;
 pub struct Shadows {
     cascades: Cascades,
     sweep: Sweep,
-    /// With the size of their texels on the map.
-    horizons: (Arc<Image>, Arc<Sampler>, DVec2),
+    pub horizons: HorizonMap,
     quality: Quality,
     /// A cascade's number, or one more for the sweep.
     turn: usize,
@@ -44,19 +42,29 @@ pub struct ShadowPlan {
 
 impl Shadows {
     pub fn new(graph: &mut Graph, heights: &Heights, quality: Quality) -> Result<Self> {
-        let (device, Horizons { openness, spacing_m }) = (&graph.device().clone(), Horizons::new(heights));
-        let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
-        let image =
-            Image::new(device, "horizons", ImageDesc::new(vk::Format::R8_UNORM, openness.dimensions().into(), usage))?;
-        let texels = graph.stage(openness.as_raw())?;
-        graph.upload("horizons", &image, vec![(0, 0, texels)]);
         Ok(Self {
-            cascades: Cascades::new(device, quality == Quality::Reference)?,
-            sweep: Sweep::new(device, heights)?,
-            horizons: (image, Sampler::new(device, "horizons", SamplerDesc::LINEAR)?, spacing_m),
+            cascades: Cascades::new(graph.device(), quality == Quality::Reference)?,
+            sweep: Sweep::new(graph.device(), heights)?,
+            horizons: HorizonMap::new(graph, heights)?,
             quality,
             turn: 0,
         })
+    }
+
+    /// What the edits have spoilt is drawn again in the next frame.
+    pub fn follow(&mut self, graph: &mut Graph, [before, heights]: [&Heights; 2], dirty: &Dirty) -> Result<()> {
+        dirty.casters.iter().for_each(|casters| self.cascades.spoil(casters));
+        if dirty.heights.is_empty() {
+            return Ok(());
+        }
+        // Subdivision carries a change a few samples further.
+        let cells = Rect { min: dirty.heights.min - 4, max: dirty.heights.max + 4 }.clamped_to(heights.size() - 1);
+        let relief = before.relief(0, cells).merged(heights.relief(0, cells));
+        let corner =
+            |cell: IVec2, height_m: f32| (cell.as_dvec2() * heights.spacing_m(0)).extend(height_m.into()).xzy();
+        self.cascades.spoil(&Aabb { min: corner(cells.min, relief.low_m), max: corner(cells.max, relief.high_m) });
+        self.horizons.is_spoilt = true;
+        self.sweep.follow(graph, heights, dirty.heights)
     }
 
     /// The next frame draws its shadows from nothing.
@@ -116,10 +124,7 @@ impl Shadows {
         uniform.sweep_joins_cascades = (self.quality != Quality::CascadesAlone).into();
         let bindings = self.cascades.bind(eye, &mut uniform, bindings);
         let bindings = self.sweep.bind(heights, eye, &mut uniform, bindings);
-        let (horizons, sampler, spacing_m) = &self.horizons;
-        let scale = (horizons.desc.size.as_dvec2() * spacing_m).recip();
-        uniform.horizons_from_xz = (scale.as_vec2(), ((eye.xz() + spacing_m / 2.0) * scale).as_vec2()).into();
-        Ok(bindings.sampled(SLOT_HORIZONS, horizons, sampler).buffer(SLOT_SHADOWS, graph.stage(&[uniform])?))
+        Ok(self.horizons.bind(eye, &mut uniform, bindings).buffer(SLOT_SHADOWS, graph.stage(&[uniform])?))
     }
 }
 

@@ -61,12 +61,11 @@ impl Sweep {
         let image = |name, format, size, usage| {
             Image::new(device, name, ImageDesc::new(format, size, Usage::SAMPLED | usage).layers(windows.len() as u32))
         };
-        let (bounds, step_m) = (heights.bounds(), heights.bounds().size().xz().length() / f64::from(CELLS));
-        let low_m = bounds.min.y - 0.05 * bounds.size().y - 6.0 * step_m;
+        let [low_m, range_m] = stored_range_m(heights);
         Ok(Self {
             sun: None,
             low_m,
-            range_m: bounds.max.y - low_m,
+            range_m,
             heights: image("sweep heights", vk::Format::R16_UNORM, samples, Usage::TRANSFER_DST)?,
             shadows: image("sweep shadows", vk::Format::R16G16_UNORM, UVec2::splat(SWEEP_TEXELS), Usage::STORAGE)?,
             sampler: Sampler::new(device, "sweep", SamplerDesc::LINEAR)?,
@@ -78,6 +77,28 @@ impl Sweep {
     /// The next frame places the windows anew.
     pub fn forget(&mut self) {
         self.windows.iter_mut().for_each(|window| window.cells = Rect::default());
+    }
+
+    /// The heights in `area` of level 0 have changed.
+    pub fn follow(&mut self, graph: &mut Graph, heights: &Heights, area: Rect) -> Result<()> {
+        let range_m = stored_range_m(heights);
+        if range_m != [self.low_m, self.range_m] {
+            [self.low_m, self.range_m] = range_m;
+            self.forget();
+        }
+        self.sun = None;
+        for (layer, Window { level, cells, .. }) in
+            self.windows.iter().enumerate().filter(|(_, window)| !window.cells.is_empty())
+        {
+            let changed = area.coarsened(1 << level);
+            self.upload_area(
+                graph,
+                heights,
+                layer,
+                Rect { max: changed.max + 1, ..changed }.intersection(Rect { max: cells.max + 1, ..*cells }),
+            )?;
+        }
+        Ok(())
     }
 
     /// Uploads one of the windows that have no heights yet, if there is any. All at once would need much more staging.
@@ -119,7 +140,19 @@ impl Sweep {
     }
 
     fn upload(&self, graph: &mut Graph, heights: &Heights, layer: usize) -> Result<()> {
-        let (Window { level, cells, .. }, size) = (&self.windows[layer], self.heights.desc.size.as_ivec2());
+        self.upload_area(
+            graph,
+            heights,
+            layer,
+            Rect::new(self.windows[layer].cells.min, self.heights.desc.size.as_ivec2()),
+        )
+    }
+
+    fn upload_area(&self, graph: &mut Graph, heights: &Heights, layer: usize, cells: Rect) -> Result<()> {
+        let (Window { level, cells: window, .. }, size) = (&self.windows[layer], cells.size());
+        if cells.is_empty() {
+            return Ok(());
+        }
         let (low_m, scale) = (self.low_m as f32, (f64::from(u16::MAX) / self.range_m) as f32);
         let texels = graph.stage_with(size.element_product() as usize, |texels: &mut [u16]| {
             let mut row_m = vec![0.0; size.x as usize];
@@ -130,7 +163,13 @@ impl Sweep {
                     .for_each(|(texel, height_m)| *texel = ((height_m - low_m) * scale + 0.5) as u16);
             }
         })?;
-        graph.upload("sweep heights", &self.heights, vec![(layer as u32, 0, texels)]);
+        graph.upload_area(
+            "sweep heights",
+            &self.heights,
+            layer as u32,
+            Rect::new(cells.min - window.min, size),
+            texels,
+        );
         Ok(())
     }
 
@@ -196,6 +235,13 @@ impl Sweep {
         uniform.penumbra_m = (spread * heights.bounds().size().xz().length()) as f32;
         bindings
     }
+}
+
+/// Its low end, and its length.
+fn stored_range_m(heights: &Heights) -> [f64; 2] {
+    let (bounds, step_m) = (heights.bounds(), heights.bounds().size().xz().length() / f64::from(CELLS));
+    let low_m = bounds.min.y - 0.05 * bounds.size().y - 6.0 * step_m;
+    [low_m, bounds.max.y - low_m]
 }
 
 fn elevation(sun: Sun) -> f64 {

@@ -28,6 +28,9 @@ const VARIATION: f32 = 0.11;
 pub struct Materials {
     pub bindings: Bindings,
     pub rule_count: u32,
+    pictures: Bindings,
+    /// The range of heights and the water level that the rules were worked out for.
+    ruled_for: Option<([f32; 2], Option<f64>)>,
 }
 
 impl Materials {
@@ -62,6 +65,21 @@ impl Materials {
             .map(|mask| texture::upload(graph, "ground mask", &twice(mask), Content::Values))
             .transpose()?;
 
+        let pictures = Bindings::default()
+            .sampled(SLOT_MATERIALS, &colours, &sampler)
+            .sampled(SLOT_SURFACES, &surfaces, &sampler)
+            .sampled(SLOT_NOISE, &noise, &sampler)
+            .sampled(SLOT_MASK, mask.as_ref().unwrap_or(&noise), &sampler);
+        let mut materials = Self { bindings: Bindings::default(), rule_count: 0, pictures, ruled_for: None };
+        materials.follow(graph, world).map(|_| materials)
+    }
+
+    /// Brings the rules up to date. Returns whether there are as many as before.
+    pub fn follow(&mut self, graph: &mut Graph, world: &World) -> Result<bool> {
+        let (ground, now) = (world.ground(), (world.heights.range_m(), world.water_m));
+        if self.ruled_for.replace(now) == Some(now) {
+            return Ok(true);
+        }
         let mut table = layouts::Rules::zeroed();
         for (shared, material) in table.materials.iter_mut().zip(&ground.materials) {
             shared.albedo_and_grass = material.mean_albedo.extend(material.grass);
@@ -75,13 +93,8 @@ impl Materials {
             *shared =
                 layouts::Rule { albedo_and_grass: table.materials[rule.material as usize].albedo_and_grass, ..*rule };
         }
-        let bindings = Bindings::default()
-            .sampled(SLOT_MATERIALS, &colours, &sampler)
-            .sampled(SLOT_SURFACES, &surfaces, &sampler)
-            .sampled(SLOT_NOISE, &noise, &sampler)
-            .sampled(SLOT_MASK, mask.as_ref().unwrap_or(&noise), &sampler)
-            .buffer(SLOT_RULES, graph.constant_buffer("ground rules", &[table])?);
-        Ok(Self { bindings, rule_count: rules.len() as u32 })
+        self.bindings = self.pictures.clone().buffer(SLOT_RULES, graph.constant_buffer("ground rules", &[table])?);
+        Ok(std::mem::replace(&mut self.rule_count, rules.len() as u32) == self.rule_count)
     }
 }
 
@@ -95,7 +108,7 @@ fn twice(mask: &GrayImage) -> RgbaImage {
 fn shared(world: &World, number: usize, rule: &Rule) -> Option<layouts::Rule> {
     let [low_m, high_m] = world.heights.range_m();
     let relief_m = (high_m - low_m).max(ALPINE_RELIEF_M);
-    let water_m = world.water_m.or(rule.shore_m[1].is_infinite().then_some(f64::NEG_INFINITY))? as f32;
+    let water_m = world.water_m.or((number == 0 || rule.shore_m[1].is_infinite()).then_some(f64::NEG_INFINITY))? as f32;
     let softness = rule.softness.max(0.05);
     // The logistic curve is near enough to the normal distribution's.
     let patch_limit = 0.59 * VARIATION * (rule.patches / (1.0 - rule.patches)).ln();

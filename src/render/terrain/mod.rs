@@ -1,5 +1,6 @@
 //! Terrain: a quadtree of tiles chosen on the CPU, streamed into a pool, and cut into triangles by the tessellator.
 
+mod damage;
 mod drape;
 mod materials;
 mod patches;
@@ -23,11 +24,11 @@ use super::view::View;
 use super::{GroundStyle, Quality, Shot, Show, layouts, shadows};
 use crate::gpu::{Device, Pipeline, RasterDesc, Variants, vk};
 use crate::graph::{Bindings, DrawList, Graph};
-use crate::world::{Heights, World};
+use crate::world::{Dirty, Heights, World};
 use drape::Drape;
 use materials::Materials;
 use pool::Pool;
-use residency::Residency;
+use residency::{Repair, Residency};
 use tile::TileKey;
 
 /// The most tiles that are made in one frame.
@@ -47,6 +48,8 @@ pub struct TileCounts {
     pub capacity: usize,
     /// The capacity that it would have with enough memory. Below it, the terrain may have less detail.
     pub full_capacity: usize,
+    /// How many have had their heights uploaded or refined so far.
+    pub filled: u64,
 }
 
 pub struct Terrain {
@@ -57,6 +60,7 @@ pub struct Terrain {
     /// The slots that there was memory for when the pool was made.
     affordable: usize,
     pub most_slots: usize,
+    filled: u64,
     /// For `Quality::Reference`, every tile of the data and above: no view of it may do without them.
     pinned: Vec<TileKey>,
     materials: Materials,
@@ -88,6 +92,7 @@ impl Terrain {
             pool: None,
             full_capacity: 0,
             affordable: 0,
+            filled: 0,
             most_slots,
             pinned,
             materials,
@@ -95,6 +100,14 @@ impl Terrain {
             has_coats: [!paint.cover.is_empty(), !paint.tint.is_empty()],
             pipelines,
         })
+    }
+
+    /// Returns false if it cannot follow, and must be made anew. The tiles are repaired when a view next wants them.
+    pub fn follow(&mut self, graph: &mut Graph, world: &World, dirty: &Dirty) -> Result<bool> {
+        self.residency.spoil(|key| damage::repair_of(&world.heights, dirty, key));
+        let has_room =
+            (self.has_coats[0] || world.paint.cover.is_empty()) && (self.has_coats[1] || world.paint.tint.is_empty());
+        Ok(self.materials.follow(graph, world)? && has_room)
     }
 
     /// Whether a picture of this size needs a larger pool, which will start empty.
@@ -119,6 +132,7 @@ impl Terrain {
             held: residency.held(),
             capacity: residency.capacity(),
             full_capacity: *full_capacity,
+            filled: self.filled,
         }
     }
 
@@ -175,7 +189,9 @@ impl Terrain {
 
     /// Returns whether the next frame may choose or get other tiles. Unless it `may_wait`, a tile that is
     /// still on the disk is asked for, and comes in a later frame.
-    pub fn stream(&mut self, graph: &mut Graph, World { heights, paint, .. }: &World, may_wait: bool) -> Result<bool> {
+    pub fn stream(&mut self, graph: &mut Graph, world: &World, may_wait: bool) -> Result<bool> {
+        let (World { heights, paint, .. }, repairs) = (world, self.residency.take_repairs(TILES_PER_FRAME));
+        self.pool().repair(graph, world, &repairs)?;
         let is_at_hand = |key: &TileKey| may_wait || key.level < 0 || heights.fetch(key.level, key.samples());
         let (pool, mut grown) = (self.pool.as_ref().expect("a frame has begun"), Ok(()));
         let mut arrivals = self.residency.admit(TileKey::root(heights), TILES_PER_FRAME, is_at_hand, |slots| {
@@ -183,7 +199,8 @@ impl Terrain {
             grown.is_ok()
         });
         // Too little memory for more pages means less detail, unless there would be none at all.
-        let has_changed = !arrivals.is_empty() || grown.is_err() || self.residency.has_rough_bounds;
+        let has_changed =
+            !repairs.is_empty() || !arrivals.is_empty() || grown.is_err() || self.residency.has_rough_bounds;
         grown.or_else(
             |error| if self.residency.held() < LEAST_SLOTS + self.pinned.len() { Err(error) } else { Ok(()) },
         )?;
@@ -193,6 +210,8 @@ impl Terrain {
             pool.fill(graph, heights, &arrivals)?;
             pool.paint(graph, paint, &arrivals)?;
         }
+        self.filled +=
+            (arrivals.len() + repairs.iter().filter(|(repair, _)| *repair == Repair::Heights).count()) as u64;
         Ok(has_changed)
     }
 

@@ -6,13 +6,13 @@ use anyhow::Result;
 use bytemuck::Pod;
 use glam::{UVec2, UVec3};
 
-use super::residency::Arrival;
+use super::residency::{Arrival, Repair};
 use crate::gpu::{Buffer, Device, Image, ImageDesc, Location, Pipeline, Sampler, SamplerDesc, vk};
 use crate::graph::{Bindings, Graph};
 use crate::render::layouts::{Measure, TileJob};
 use crate::render::shaders::*;
-use crate::world::Heights;
 use crate::world::paint::{Layer, Paint, Texel};
+use crate::world::{Heights, World};
 
 const MEASURE_BYTES: u64 = 3 * (TILE_PATCHES as u64 + 1).pow(2) * size_of::<Measure>() as u64;
 
@@ -114,16 +114,7 @@ impl Pool {
 
     /// Tiles of the data and above come from the world. Finer ones are made from their parents, with no upload.
     pub fn fill(&self, graph: &mut Graph, heights: &Heights, arrivals: &[Arrival]) -> Result<()> {
-        let job = |&Arrival { key, slot, parent_slot }: &Arrival| TileJob {
-            at: key.at,
-            spacing_m: heights.spacing_m(key.level).as_vec2(),
-            level: key.level,
-            slot,
-            parent_slot: parent_slot.map_or(-1, u32::cast_signed),
-            displacement_m: heights.displacement_at(key.level),
-        };
-        let groups = |side: u32, jobs: &[TileJob]| UVec3::new(side, side, jobs.len() as u32);
-
+        let job = |arrival: &Arrival| job(heights, arrival);
         let mut uploads = Vec::new();
         for Arrival { key, slot, .. } in arrivals.iter().filter(|arrival| arrival.key.level >= 0) {
             let read = |samples: &mut [f32]| heights.read(key.level, key.samples(), samples);
@@ -141,12 +132,56 @@ impl Pool {
 
         let all = Vec::from_iter(arrivals.iter().map(job));
         let bindings = self.bind(Bindings::default()).buffer(SLOT_JOBS, graph.stage(&all)?);
-        graph.compute("tile measure", &self.measure, bindings.clone(), groups(TILE_PATCHES + 1, &all));
+        graph.compute("tile measure", &self.measure, bindings, groups(TILE_PATCHES + 1, &all));
+        self.bake(graph, heights, arrivals)
+    }
+
+    pub fn bake(&self, graph: &mut Graph, heights: &Heights, tiles: &[Arrival]) -> Result<()> {
+        let jobs = Vec::from_iter(tiles.iter().map(|tile| job(heights, tile)));
+        let bindings = self.bind(Bindings::default()).buffer(SLOT_JOBS, graph.stage(&jobs)?);
         let bindings =
             (0..GROUND_MIPS).fold(bindings, |bindings, mip| bindings.storage(SLOT_TARGET + mip, &self.ground, mip));
-        graph.compute("tile bake", &self.bake, bindings, groups(TILE_TEXELS / GROUP_SIDE, &all));
+        graph.compute("tile bake", &self.bake, bindings, groups(TILE_TEXELS / GROUP_SIDE, &jobs));
         Ok(())
     }
+
+    /// A level at a time, since each tile is made from its parent.
+    pub fn repair(
+        &self,
+        graph: &mut Graph,
+        World { heights, paint, .. }: &World,
+        repairs: &[(Repair, Arrival)],
+    ) -> Result<()> {
+        for level in repairs.chunk_by(|(_, a), (_, b)| a.key.level == b.key.level) {
+            let needing = |wanted: &[Repair]| {
+                Vec::from_iter(level.iter().filter(|(repair, _)| wanted.contains(repair)).map(|(_, tile)| *tile))
+            };
+            let (filled, baked) = (needing(&[Repair::Heights]), needing(&[Repair::Bake, Repair::Paint]));
+            if !filled.is_empty() {
+                self.fill(graph, heights, &filled)?;
+            }
+            if !baked.is_empty() {
+                self.bake(graph, heights, &baked)?;
+            }
+            self.paint(graph, paint, &needing(&[Repair::Paint, Repair::Heights]))?;
+        }
+        Ok(())
+    }
+}
+
+fn job(heights: &Heights, &Arrival { key, slot, parent_slot }: &Arrival) -> TileJob {
+    TileJob {
+        at: key.at,
+        spacing_m: heights.spacing_m(key.level).as_vec2(),
+        level: key.level,
+        slot,
+        parent_slot: parent_slot.map_or(-1, u32::cast_signed),
+        displacement_m: heights.displacement_at(key.level),
+    }
+}
+
+fn groups(side: u32, jobs: &[TileJob]) -> UVec3 {
+    UVec3::new(side, side, jobs.len() as u32)
 }
 
 fn upload<T: Texel + Pod>(

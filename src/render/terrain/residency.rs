@@ -10,16 +10,27 @@ use crate::world::Heights;
 /// A tile that no view has wanted for this many frames gives up its slot.
 const STALE_FRAMES: u64 = 120;
 
+/// What an edit has left to do to a tile in the pool. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Repair {
+    /// An ancestor has changed, from which its baked ground takes a little.
+    Bake,
+    Paint,
+    Heights,
+}
+
 struct Known {
     quadrants: [Option<QuadrantBounds>; 4],
     /// Whether they were made without samples that would have tightened them, which were still on the disk.
     is_rough: bool,
     slot: Option<u32>,
+    repair: Option<Repair>,
     /// The last frame in which a view wanted it.
     wanted: u64,
 }
 
 /// A tile to make in this frame.
+#[derive(Clone, Copy)]
 pub struct Arrival {
     pub key: TileKey,
     pub slot: u32,
@@ -77,8 +88,13 @@ impl Residency {
     }
 
     fn get_to_know(&mut self, heights: &Heights, key: TileKey) -> &mut Known {
-        let known =
-            self.known.entry(key).or_insert(Known { quadrants: [None; 4], is_rough: true, slot: None, wanted: 0 });
+        let known = self.known.entry(key).or_insert(Known {
+            quadrants: [None; 4],
+            is_rough: true,
+            slot: None,
+            repair: None,
+            wanted: 0,
+        });
         if known.is_rough {
             known.is_rough = key.level < 0 && !heights.fetch(key.level, key.samples());
             known.quadrants = key.quadrants(heights);
@@ -150,6 +166,45 @@ impl Residency {
         None
     }
 
+    pub fn spoil(&mut self, repair_of: impl Fn(TileKey) -> Option<Repair>) {
+        for (key, known) in &mut self.known {
+            let repair = repair_of(*key);
+            known.is_rough |= repair == Some(Repair::Heights);
+            if repair > known.repair {
+                known.repair = repair;
+            }
+        }
+    }
+
+    /// The wanted tiles that edits have spoilt, parents first. Those that need only baking count against `budget`.
+    pub fn take_repairs(&mut self, mut budget: usize) -> Vec<(Repair, Arrival)> {
+        let spoilt = self
+            .slots
+            .iter()
+            .filter_map(|key| Some((*key, self.known[key].repair?)))
+            .filter(|(key, _)| self.is_wanted(*key));
+        let mut spoilt = Vec::from_iter(spoilt);
+        spoilt.sort_by_key(|(key, _)| -key.level);
+        let mut repairs = Vec::new();
+        for (key, repair) in spoilt {
+            if repair == Repair::Bake && budget == 0 {
+                continue;
+            }
+            budget -= usize::from(repair == Repair::Bake);
+            let arrival =
+                Arrival { key, slot: self.slot(key).expect("it is a tenant"), parent_slot: self.slot(key.parent()) };
+            self.note_made(key);
+            repairs.push((repair, arrival));
+        }
+        repairs
+    }
+
+    /// A tile that was baked from a spoilt parent must be baked again after it.
+    fn note_made(&mut self, key: TileKey) {
+        let inherited = self.known.get(&key.parent()).and_then(|parent| parent.repair).map(|_| Repair::Bake);
+        self.known.get_mut(&key).expect("tenants stay known").repair = inherited;
+    }
+
     fn last_wanted(&self, slot: usize) -> u64 {
         self.known[&self.slots[slot]].wanted
     }
@@ -166,6 +221,7 @@ impl Residency {
             None => self.slots.push(key),
         }
         self.known.get_mut(&key).expect("wanted tiles stay known").slot = Some(slot as u32);
+        self.note_made(key);
         Arrival { key, slot: slot as u32, parent_slot: self.slot(key.parent()) }
     }
 }

@@ -11,7 +11,7 @@ mod time;
 
 use glam::{DMat3, DQuat, DVec3};
 pub use stars::{Star, stars};
-pub use time::{Moment, Time};
+pub use time::{Moment, SECONDS_PER_DAY, Time};
 
 use super::Sun;
 

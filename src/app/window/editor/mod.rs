@@ -1,0 +1,276 @@
+//! The editor's user interface. What its tools do to a world is in `crate::editor`.
+
+mod aim;
+mod bar;
+mod dialog;
+mod document;
+mod gizmo;
+mod inspector;
+mod palette;
+mod prompts;
+mod tool_panel;
+mod tools;
+mod windows;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use egui::Ui;
+use glam::UVec2;
+
+use super::controls::Controls;
+use crate::app::has_extension;
+use crate::app::model_names::Named;
+use crate::app::scene::Scene;
+use crate::editor::Session;
+use crate::editor::workshop::Workshop;
+use crate::world::decals::Decal;
+use crate::world::store::Leftover;
+use crate::world::{Dirty, World};
+use aim::Aim;
+use dialog::{Dialog, Purpose};
+use document::Document;
+use palette::Palette;
+use tools::{Tool, Tools};
+
+/// What the viewer must do for the editor.
+pub enum Exit {
+    Quit,
+    Open(PathBuf),
+    Restore(Leftover),
+}
+
+#[derive(Default)]
+struct Shown {
+    objects: bool,
+    sky: bool,
+    map: bool,
+    workshop: bool,
+    keys: bool,
+}
+
+pub struct Editor {
+    pub is_open: bool,
+    session: Session,
+    document: Document,
+    tools: Tools,
+    palette: Palette,
+    shown: Shown,
+    list: inspector::Tab,
+    minimap: windows::Minimap,
+    workshop: Option<Workshop>,
+    dialog: Option<Dialog>,
+    /// What is to happen once unsaved work has been saved or given up.
+    leaving: Option<Exit>,
+    /// Of runs that ended without saving.
+    leftovers: Vec<Leftover>,
+    /// The last thing to tell the user, and whether it is an error.
+    notice: Option<(String, bool)>,
+    marks: Vec<Decal>,
+}
+
+impl Editor {
+    /// Fails if the scene is a saved world that is open elsewhere.
+    pub fn new(scene: &Scene, restored: Option<Leftover>) -> Result<Self> {
+        let session = Session::new(scene.world.clone());
+        Ok(Self {
+            is_open: false,
+            document: Document::new(scene, restored, session.revision())?,
+            session,
+            tools: Tools::default(),
+            palette: Palette::default(),
+            shown: Shown::default(),
+            list: Default::default(),
+            minimap: Default::default(),
+            workshop: None,
+            dialog: None,
+            leaving: None,
+            leftovers: Vec::new(),
+            notice: None,
+            marks: Vec::new(),
+        })
+    }
+
+    pub fn offer_what_was_left(&mut self) {
+        self.leftovers = document::leftovers();
+    }
+
+    pub fn world(&self) -> &Arc<World> {
+        self.session.world()
+    }
+
+    pub fn take_dirty(&mut self) -> Dirty {
+        self.session.take_dirty()
+    }
+
+    /// Rings for the brush and the selection.
+    pub fn take_marks(&mut self) -> Vec<Decal> {
+        std::mem::take(&mut self.marks)
+    }
+
+    /// For the window's title.
+    pub fn title(&self) -> String {
+        format!("{}{}", self.document.name(), if self.is_unsaved() { "*" } else { "" })
+    }
+
+    pub fn status(&self) -> Option<String> {
+        self.is_open
+            .then(|| format!("{} | undo {}", self.tools.tool.label(), self.session.undo_name().unwrap_or("nothing")))
+    }
+
+    /// Whether keys are for a dialog, and not for the camera.
+    pub fn is_asking(&self) -> bool {
+        self.dialog.is_some() || self.leaving.is_some() || !self.leftovers.is_empty()
+    }
+
+    fn is_unsaved(&self) -> bool {
+        self.document.is_unsaved(self.session.revision())
+    }
+
+    /// It asks first if there is unsaved work.
+    pub fn leave(&mut self, exit: Exit) {
+        (self.leaving, self.dialog) = (Some(exit), None);
+    }
+
+    /// It is due if there is nothing to ask.
+    pub fn take_exit(&mut self) -> Option<Exit> {
+        let is_saved = !self.is_unsaved();
+        self.leaving.take_if(|_| is_saved)
+    }
+
+    /// The work was given up only in favour of something else, which has now failed.
+    pub fn stay(&mut self, error: &anyhow::Error) {
+        self.document.take_back();
+        self.is_open = true;
+        self.report::<()>(Err(anyhow::anyhow!("{error:#}")));
+    }
+
+    /// For when the user has really left.
+    pub fn close(&mut self) {
+        self.document.close();
+    }
+
+    fn report<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        let message = |error: &anyhow::Error| crate::formats::printable(&format!("{error:#}"));
+        outcome.inspect_err(|error| eprintln!("warning: {}", self.notice.insert((message(error), true)).0)).ok()
+    }
+
+    fn announce(&mut self, outcome: Result<String>) {
+        if let Some(message) = self.report(outcome) {
+            eprintln!("{message}");
+            self.notice = Some((message, false));
+        }
+    }
+
+    /// A model, a tree or a picture that is dropped with the editor's Place tool in hand joins the palette. Anything else is opened.
+    pub fn accept(&mut self, file: &Path) {
+        let is_picture =
+            ["png", "jpg", "jpeg", "tga", "bmp", "webp"].iter().any(|extension| has_extension(file, extension));
+        if Named::file(file).is_some() || (is_picture && self.is_open && self.tools.tool == Tool::Place) {
+            self.import(file);
+        } else {
+            self.leave(Exit::Open(file.to_owned()));
+        }
+    }
+
+    fn import(&mut self, file: &Path) {
+        let imported = self.palette.import(file, self.session.world());
+        if self.report(imported).is_some() {
+            self.document.protect(file);
+            (self.is_open, self.tools.tool) = (true, Tool::Place);
+            self.notice = Some(("Click the ground to place it".into(), false));
+        }
+    }
+
+    /// One frame of the interface, and of whatever tool is in use.
+    pub fn show(&mut self, ui: &mut Ui, controls: &mut Controls, picture: UVec2, seconds: f64) {
+        let (context, was_asking) = (ui.ctx().clone(), self.is_asking());
+        if !was_asking && !context.text_edit_focused() {
+            self.shortcuts(&context, controls);
+        }
+        if self.is_open {
+            self.bar(ui, controls);
+            egui::Panel::left("tools")
+                .exact_size(tool_panel::WIDTH)
+                .resizable(false)
+                .show(ui, |ui| self.tool_panel(ui));
+            if self.shown.objects || !self.session.selection.is_empty() {
+                egui::Panel::right("objects")
+                    .exact_size(inspector::WIDTH)
+                    .resizable(false)
+                    .show(ui, |ui| self.objects(ui, controls));
+            }
+            let area = ui.available_rect_before_wrap();
+            self.windows(&context, area, controls);
+            let aim = Aim {
+                camera: controls.shot(self.world(), picture).camera,
+                picture,
+                pixels_per_point: context.pixels_per_point(),
+                area,
+            };
+            if !was_asking {
+                let used = self.tools.run(&context, &aim, &mut self.session, &mut self.palette, seconds);
+                self.report(used);
+            }
+            self.marks = self.tools.draw(ui, &aim, &self.session);
+        } else {
+            self.invitation(ui);
+        }
+        self.prompts(&context, controls);
+        self.dialog(&context, controls);
+
+        // A drag, in the world or on a slider, is one step to undo.
+        if !context.input(|input| input.pointer.any_down()) {
+            self.session.finish();
+            self.document.keep(&self.session, controls);
+        }
+        if let Some(problem) = self.document.new_problem() {
+            self.report::<()>(Err(anyhow::anyhow!("unsaved work would not survive a crash: {problem}")));
+        }
+    }
+
+    fn ask_for(&mut self, purpose: Purpose) {
+        self.dialog = Some(Dialog::new(purpose, self.document.folder(), &self.document.name()));
+    }
+
+    fn save(&mut self, controls: &Controls) {
+        match self.document.file() {
+            Some(file) => self.save_as(&file, controls),
+            None => self.ask_for(Purpose::Save),
+        }
+    }
+
+    fn save_as(&mut self, file: &Path, controls: &Controls) {
+        let saved = self.document.save(file, &self.session, controls);
+        self.leaving = self.leaving.take().filter(|_| saved.is_ok());
+        self.announce(saved);
+    }
+
+    fn dialog(&mut self, context: &egui::Context, controls: &Controls) {
+        let Some((purpose, answer)) =
+            self.dialog.as_mut().and_then(|dialog| Some((dialog.purpose, dialog.show(context)?)))
+        else {
+            return;
+        };
+        self.dialog = None;
+        let Some(file) = answer else { return self.leaving = None };
+        match purpose {
+            Purpose::Open => self.leave(Exit::Open(file)),
+            Purpose::Import => self.import(&file),
+            Purpose::Save => self.save_as(&file, controls),
+            Purpose::Export => self.announce(self.document.export(&file, &self.session, controls)),
+            Purpose::OpenTree => {
+                let opened = self.workshop.as_mut().map_or(Ok(()), |workshop| workshop.open(&file));
+                self.report(opened);
+            }
+            Purpose::SaveTree | Purpose::ExportTree => {
+                let written = self
+                    .document
+                    .check_output(&file)
+                    .and_then(|()| self.workshop.as_ref().map_or(Ok(()), |workshop| workshop.write(&file)));
+                self.announce(written.map(|()| format!("Saved {}", file.display())));
+            }
+        }
+    }
+}
