@@ -15,6 +15,7 @@ impl Interface {
     pub fn new(window: &Window) -> Self {
         let (context, scale) = (Context::default(), Some(window.scale_factor() as f32));
         context.set_theme(egui::Theme::Dark);
+        context.all_styles_mut(|style| style.visuals.weak_text_alpha = 0.85);
         Self {
             overlay: Overlay::default(),
             input: egui_winit::State::new(context, ViewportId::ROOT, window, scale, None, None),

@@ -195,7 +195,7 @@ impl Editor {
                 .exact_size(tool_panel::WIDTH)
                 .resizable(false)
                 .show(ui, |ui| self.tool_panel(ui));
-            if self.shown.objects || !self.session.selection.is_empty() {
+            if self.shown.objects || (self.tools.tool == Tool::Select && !self.session.selection.is_empty()) {
                 egui::Panel::right("objects")
                     .exact_size(inspector::WIDTH)
                     .resizable(false)

@@ -41,6 +41,8 @@ fn brush(ui: &mut Ui, Brush { radius_m, strength, hardness }: &mut Brush) {
 fn materials(ui: &mut Ui, ground: &Ground, chosen: &mut Option<usize>, none: &str) {
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().item_spacing = vec2(4.0, 3.0);
+        ui.spacing_mut().button_padding = vec2(2.0, 2.0);
+        ui.spacing_mut().icon_spacing = 3.0;
         for material in (0..ground.materials.len()).map(Some).chain([None]) {
             let known = material.map(|number| &ground.materials[number]);
             // About as the sun would show it.
@@ -48,8 +50,12 @@ fn materials(ui: &mut Ui, ground: &Ground, chosen: &mut Option<usize>, none: &st
                 let [red, green, blue] = (2.0 * known.mean_albedo).min(glam::Vec3::ONE).to_array();
                 egui::Rgba::from_rgb(red, green, blue).into()
             });
-            let label = (RichText::new("⏺").color(swatch), known.map_or(none, |known| &known.name), egui::Atom::grow());
-            if ui.add_sized([89.0, 20.0], Button::new(label).truncate().selected(*chosen == material)).clicked() {
+            let label = (
+                RichText::new("   ").background_color(swatch),
+                known.map_or(none, |known| &known.name),
+                egui::Atom::grow(),
+            );
+            if ui.add_sized([91.0, 20.0], Button::new(label).truncate().selected(*chosen == material)).clicked() {
                 *chosen = material;
             }
         }

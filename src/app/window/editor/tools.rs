@@ -19,7 +19,7 @@ const FIRST_BRUSH_POINTS: f64 = 50.0;
 const GRASP: f32 = 9.0;
 /// Past this many, a selection has only its gizmo.
 const MOST_RINGS: usize = 500;
-const GOLD: Vec3 = Vec3::new(1.0, 0.55, 0.08);
+const BLUE: Vec3 = Vec3::new(0.15, 0.55, 1.0);
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Tool {
@@ -286,7 +286,7 @@ impl Tools {
         let cursor = self.cursor.filter(|at| self.drag.is_some() || aim.is_on_world(ui.ctx(), *at));
         let mut rings = Vec::from_iter(session.selection.iter().take(MOST_RINGS).map(|thing| {
             let size = thing.bounds(world).size();
-            ring(thing.position(), 0.55 * size.xz().max_element(), 0.5 * size.xz().max_element(), GOLD)
+            ring(thing.position(), 0.55 * size.xz().max_element(), 0.5 * size.xz().max_element(), BLUE)
         }));
         match (&self.drag, cursor) {
             (Some(Drag::Box(corner)), Some(at)) => {
@@ -324,8 +324,7 @@ impl Tools {
                 Tool::Place => [8.0 * aim.point_m(ground), 0.0],
                 _ => [self.brush.radius_m, self.brush.radius_m * self.brush.hardness],
             };
-            let colours =
-                radii_m.into_iter().zip([Vec3::ONE, Vec3::new(0.25, 0.6, 1.0)]).filter(|(radius_m, _)| *radius_m > 0.0);
+            let colours = radii_m.into_iter().zip([Vec3::ONE, BLUE]).filter(|(radius_m, _)| *radius_m > 0.0);
             rings.extend(colours.map(|(radius_m, colour)| ring(ground, radius_m, 6.0 * radius_m, colour)));
         }
         rings

@@ -38,8 +38,14 @@ pub struct Minimap(Option<(u64, TextureHandle)>);
 impl Editor {
     pub(super) fn windows(&mut self, context: &Context, area: Rect, controls: &mut Controls) {
         let mut shown = std::mem::take(&mut self.shown);
-        let window =
-            |title, is_open, at| Window::new(title).open(is_open).collapsible(false).resizable(false).default_pos(at);
+        let window = |title, is_open, at| {
+            Window::new(title)
+                .open(is_open)
+                .collapsible(false)
+                .resizable(false)
+                .default_width(MAP_POINTS)
+                .default_pos(at)
+        };
         window("Sun and water", &mut shown.sky, area.left_top() + vec2(8.0, 8.0))
             .show(context, |ui| self.sun_and_water(ui, controls));
         window("Map", &mut shown.map, area.right_bottom() - vec2(MAP_POINTS + 24.0, MAP_POINTS + 58.0))
