@@ -23,5 +23,5 @@ void main() {
     // There is no channel left to say what is leaf, but bark is never green.
     float leafiness = smoothstep(0, 0.05, surface.g - surface.r);
     colour = tree_colour(TreePoint(middle.xyz + offset, normal, surface.rgb, surface.a, leafiness, traits.w, FORM_IMPOSTOR));
-    colour.a *= cover;
+    cover_samples(cover, int(64 * abs(traits.w)));
 }

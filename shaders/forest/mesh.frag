@@ -18,5 +18,5 @@ void main() {
     float cover = is_bark ? 1 : edge_cover(surface.a - 0.5, fwidth(surface.a));
     if (cover == 0 || !is_in_share(traits.xy)) discard;
     colour = tree_colour(TreePoint(position, n, surface.rgb, clamp(position_and_openness.w, 0, 1), float(!is_bark), traits.w, FORM));
-    colour.a *= cover;
+    cover_samples(cover, int(37 * position_and_openness.w + dot(n, vec3(9)) + 99));
 }

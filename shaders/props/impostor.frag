@@ -19,5 +19,5 @@ void main() {
     // A card's depth is too rough for it to lie exactly on the surface that casts.
     vec3 lifted = middle.xyz + offset + outdoors.to_light * (0.12 * frame.w);
     colour = prop_colour(PropPoint(lifted, normal, normal, surface.rgb * surface.rgb, vec2(surface.a, 0.8), 1, vec3(0), hue(0.67)), vec3(0.5, 0, 0), vec3(0, 0, 0.5));
-    colour.a *= cover;
+    cover_samples(cover, int(64 * abs(traits.w)));
 }

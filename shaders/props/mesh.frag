@@ -17,6 +17,6 @@ void main() {
     vec3 albedo = has(STYLE_UNLIT) ? vec3(0) : s.albedo.rgb, glow = has(STYLE_UNLIT) ? 0.7 * s.albedo.rgb : s.emissive;
     vec2 finish = has(STYLE_UNLIT) ? vec2(1) : s.finish;
     colour = prop_colour(PropPoint(position, s.plain_normal, s.normal, albedo, finish, s.openness, glow, hue(0.05)), dx, dy);
-    colour.a *= cover;
+    cover_samples(cover, int(dot(s.plain_normal, vec3(9)) + 99));
     if (has(STYLE_GLASS)) colour *= s.albedo.a;
 }

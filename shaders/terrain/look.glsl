@@ -67,27 +67,44 @@ Grain projected(Spot spot, vec3 normal, int material, float roughness, float per
     return sum;
 }
 
-// No repeat shows, because two copies are mixed. A fractal's differ in size. Any other material's are shifted, by
-// amounts that change along the contours of `shuffle` (after Quilez, "Texture Repetition", 2015).
-Grain grain_of(Spot spot, vec3 normal, int material, float shuffle) {
+// No repeat shows, because the pictures are shifted by amounts that change along the contours of `shuffle` (after
+// Quilez, "Texture Repetition", 2015). Across a contour, the higher of the two copies wins.
+Grain shuffled(Spot spot, vec3 normal, int material, float period_m, float shuffle) {
     GroundMaterial it = rules.materials[material];
-    float near = nearness(material, spot.footprint_m);
-    float copy = it.is_fractal ? clamp(log2(spot.footprint_m * FRACTAL_PX / it.size_m) / log2(FRACTAL_STEP), 0, 4) : shuffle;
-    float second = it.is_fractal ? fract(copy) : smoothstep(0.4, 0.6, fract(copy)), total = 0;
+    float second = smoothstep(0.4, 0.6, fract(shuffle)), total = 0;
     Grain sum = Grain(vec4(0), vec4(0));
-    if (near == 0) return sum;
     for (int i = int(second == 1); i < 1 + int(second > 0); i++) {
-        float number = floor(copy) + i, weight = i == 0 ? 1 - second : second;
-        float period_m = it.size_m * (it.is_fractal ? pow(FRACTAL_STEP, number) : 1);
-        Grain one = projected(spot, normal, material, it.roughness, period_m, number * vec2(0.7549, 0.5698));
-        if (!it.is_fractal) weight *= exp2((one.albedo_and_height.a - 0.5) / HEIGHT_DOUBLING);
-        sum.albedo_and_height += weight * (one.albedo_and_height - vec4(it.albedo_and_grass.rgb, 0.5));
+        Grain one = projected(spot, normal, material, it.roughness, period_m, (floor(shuffle) + i) * vec2(0.7549, 0.5698));
+        float weight = (i == 0 ? 1 - second : second) * exp2((one.albedo_and_height.a - 0.5) / HEIGHT_DOUBLING);
+        sum.albedo_and_height += weight * one.albedo_and_height;
         sum.bump_and_roughness += weight * one.bump_and_roughness;
         total += weight;
     }
+    return Grain(sum.albedo_and_height / total - vec4(it.albedo_and_grass.rgb, 0.5), sum.bump_and_roughness / total);
+}
+
+// For a fractal, whose sizes are too many for the mask to serve: waves a few repeats long.
+float swirl(vec3 position, float period_m) {
+    float a = radians(360.0) * along(position, vec3(0.13, 0.07, 0.05) / period_m), b = radians(360.0) * along(position, vec3(-0.04, 0.09, 0.14) / period_m);
+    return 2.1 * sin(a + sin(b)) + 2.1 * sin(b + 1) + sin(2 * a - b);
+}
+
+Grain grain_of(Spot spot, vec3 normal, int material, float shuffle) {
+    GroundMaterial it = rules.materials[material];
+    float near = nearness(material, spot.footprint_m);
+    float size = it.is_fractal ? clamp(log2(spot.footprint_m * FRACTAL_PX / it.size_m) / log2(FRACTAL_STEP), 0, 4) : 0;
     // Two sizes are unrelated, so their plain mean would lose contrast.
-    float scale = near / (it.is_fractal ? length(vec2(1 - second, second)) : total);
-    return Grain(scale * sum.albedo_and_height, scale * sum.bump_and_roughness);
+    float larger = smoothstep(0.15, 0.85, fract(size));
+    vec2 shares = near * normalize(vec2(1 - larger, larger));
+    Grain sum = Grain(vec4(0), vec4(0));
+    for (int i = int(shares.x == 0); i < 1 + int(shares.y > 0); i++) {
+        float period_m = it.size_m * pow(FRACTAL_STEP, floor(size) + i), share = i == 0 ? shares.x : shares.y;
+        if (it.is_fractal) shuffle = swirl(spot.position, period_m);
+        Grain one = shuffled(spot, normal, material, period_m, shuffle);
+        sum.albedo_and_height += share * one.albedo_and_height;
+        sum.bump_and_roughness += share * one.bump_and_roughness;
+    }
+    return sum;
 }
 
 Look look_of(Cover cover, Spot spot, vec3 normal) {

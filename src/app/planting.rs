@@ -34,18 +34,19 @@ pub enum LoadedKind {
     Prop(Prop),
 }
 
-/// Something built in, or a file.
-pub fn load_kind(name_or_file: &str) -> Result<LoadedKind> {
+/// Something built in, or a file. It also returns the files that were read.
+pub fn load_kind(name_or_file: &str) -> Result<(LoadedKind, Vec<PathBuf>)> {
     let named = Named::built_in(name_or_file).or_else(|| Named::file(name_or_file.as_ref())).with_context(|| {
         format!("{name_or_file}: this is no tree or model; use a .tree, .{} file", EXTENSIONS.join(", ."))
     })?;
     let planting = Planting::default();
     let loaded = planting.load(&named)?;
     planting.library.warnings().iter().for_each(|warning| warn(warning));
-    Ok(match loaded {
+    let kind = match loaded {
         Loaded::Tree(recipe) => LoadedKind::Tree(grow(*recipe, &named)?),
         Loaded::Model(model) => LoadedKind::Prop(Prop::new(model).named(named.name())),
-    })
+    };
+    Ok((kind, planting.library.files().into_iter().collect()))
 }
 
 fn grow(recipe: Recipe, named: &Named) -> Result<TreeKind> {

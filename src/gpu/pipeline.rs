@@ -63,7 +63,6 @@ pub struct RasterDesc<'a> {
     /// Brings a surface nearer by what its depth changes over this many pixels.
     pub slope_bias: f32,
     pub is_multisampled: bool,
-    pub alpha_to_coverage: bool,
 }
 
 pub struct Pipeline {
@@ -107,9 +106,8 @@ impl Pipeline {
             .depth_bias_constant_factor(if desc.wireframe { 16.0 } else { 0.0 })
             .depth_bias_slope_factor(desc.slope_bias)
             .line_width(1.0);
-        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
-            .rasterization_samples(sample_count(desc.is_multisampled))
-            .alpha_to_coverage_enable(desc.alpha_to_coverage);
+        let multisample =
+            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(sample_count(desc.is_multisampled));
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(test.is_some())
             .depth_write_enable(test.is_some_and(|test| test != DepthTest::ReadOnly))

@@ -49,7 +49,7 @@ fn the_bed_shows_in_the_shallows_and_fades_with_depth_from_a_soft_shore() {
 #[test]
 fn still_water_mirrors_the_land_at_a_glancing_angle_and_waves_move_it() {
     let mut studio = Studio::new(&coast(Some(0.0)));
-    let across = calm([300.0, 30.0, 1000.0], [1250.0, 0.0, 1000.0], sun(160.0, 40.0));
+    let across = calm([300.0, 30.0, 1000.0], [1250.0, 0.0, 1000.0], sun(130.0, 20.0));
     let picture = studio.still(&across);
     // The ray that is mirrored onto the crest meets the water at x = 458. The ridge is dark against the sky.
     let [steep, sky, land] = [360.0, 435.0, 490.0].map(|x| red_on_water(&across, &picture, x));

@@ -90,7 +90,8 @@ impl Controls {
             Key::KeyX => self.aa = after(self.aa),
             Key::KeyT => self.is_day_running ^= true,
             Key::Home => {
-                *self = Self { weather: self.weather, ..Self::new(self.scene.clone(), self.rig.mode, self.show) }
+                let Self { rig, map, playing, .. } = Self::new(self.scene.clone(), self.rig.mode, self.show);
+                (self.rig, self.map, self.playing) = (rig, map, playing);
             }
             _ => {}
         }

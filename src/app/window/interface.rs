@@ -2,6 +2,7 @@
 
 use egui::{ClippedPrimitive, Context, Ui, ViewportId};
 use winit::event::WindowEvent;
+use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::Window;
 
 use crate::render::Overlay;
@@ -15,6 +16,8 @@ impl Interface {
     pub fn new(window: &Window) -> Self {
         let (context, scale) = (Context::default(), Some(window.scale_factor() as f32));
         context.set_theme(egui::Theme::Dark);
+        // A number that is being typed belongs to what is selected now, and a press may select something else.
+        context.options_mut(|options| options.input_options.surrender_focus_on = egui::SurrenderFocusOn::Presses);
         context.all_styles_mut(|style| style.visuals.weak_text_alpha = 0.85);
         Self {
             overlay: Overlay::default(),
@@ -28,6 +31,11 @@ impl Interface {
 
     /// Returns whether the pointer's event is for a panel alone. A release ends a drag wherever it is.
     pub fn takes(&mut self, window: &Window, event: &WindowEvent) -> bool {
+        // A held key must not run through one question after another.
+        if matches!(event, WindowEvent::KeyboardInput { event, .. } if event.repeat && is_final(event.physical_key, self.is_typing()))
+        {
+            return false;
+        }
         let is_pointer = matches!(event, WindowEvent::MouseWheel { .. })
             || matches!(event, WindowEvent::MouseInput { state, .. } if state.is_pressed());
         self.input.on_window_event(window, event).consumed && is_pointer
@@ -45,4 +53,10 @@ impl Interface {
         self.overlay.update(output.textures_delta);
         (context.tessellate(output.shapes, output.pixels_per_point), output.pixels_per_point)
     }
+}
+
+fn is_final(key: PhysicalKey, is_typing: bool) -> bool {
+    let is_one_of = |codes: &[KeyCode]| codes.iter().any(|code| key == *code);
+    is_one_of(&[KeyCode::Escape, KeyCode::Enter, KeyCode::NumpadEnter, KeyCode::Tab])
+        || (!is_typing && is_one_of(&[KeyCode::KeyD, KeyCode::KeyH, KeyCode::KeyS]))
 }

@@ -60,7 +60,8 @@ impl<'a> Lab<'a> {
             return Ok(());
         }
         self.world = world.clone();
-        self.renderer().follow(world.clone(), dirty)
+        // A new renderer sizes everything for the world as it is now.
+        self.renderer().follow(world.clone(), dirty).or_else(|_| self.rebuild(self.wishes.strategy))
     }
 
     /// From now on it draws another world altogether, unless that fails.

@@ -40,6 +40,8 @@ pub struct Viewer<'a> {
     /// In pixels, like cursor positions, whatever the display's scale.
     size: UVec2,
     is_hidden: bool,
+    /// Minimised or unmapped, for which X11 sends no event.
+    is_away: bool,
     is_control_held: bool,
     last_frame: Instant,
     /// When the title was last written, and the frames since.
@@ -76,6 +78,7 @@ impl<'a> Viewer<'a> {
             window,
             size,
             is_hidden: false,
+            is_away: false,
             is_control_held: false,
             last_frame: now,
             title: (now, 0),
@@ -86,7 +89,12 @@ impl<'a> Viewer<'a> {
         match event {
             _ if self.lab.interface.takes(&self.window, &event) => {}
             WindowEvent::Destroyed => event_loop.exit(),
-            WindowEvent::CloseRequested => self.editor.leave(Exit::Quit),
+            WindowEvent::CloseRequested => {
+                // There may be a question to answer.
+                self.window.set_minimized(false);
+                self.set_hidden(false);
+                self.editor.leave(Exit::Quit);
+            }
             WindowEvent::DroppedFile(file) => self.editor.accept(&file),
             WindowEvent::ModifiersChanged(held) => self.is_control_held = held.state().control_key(),
             WindowEvent::RedrawRequested => self.draw()?,
@@ -140,6 +148,7 @@ impl<'a> Viewer<'a> {
 
     /// If that fails, the world that was open stays, with its unsaved work.
     fn switch_to(&mut self, file: &Path, restored: Option<Leftover>) -> Result<()> {
+        self.editor.release(file);
         let open = || {
             let scene = Scene::open(&[file.to_owned()], &self.args.common)?;
             let editor = Editor::new(&scene, restored)?;
@@ -164,7 +173,8 @@ impl<'a> Viewer<'a> {
 
     /// Each frame asks for the next. A hidden window asks for none, and so costs nothing until an event wakes it.
     fn draw(&mut self) -> Result<()> {
-        if self.is_hidden || self.size.min_element() == 0 {
+        self.is_away = self.is_away && is_away(&self.window);
+        if self.is_hidden || self.is_away || self.size.min_element() == 0 {
             return Ok(());
         }
         let now = Instant::now();
@@ -192,8 +202,7 @@ impl<'a> Viewer<'a> {
                 self.size.y
             ));
             self.title = (Instant::now(), 0);
-            // X11 sends no event for this.
-            self.is_hidden = self.window.is_minimized() == Some(true);
+            self.is_away = is_away(&self.window);
         }
         self.window.request_redraw();
         Ok(())
@@ -211,6 +220,10 @@ impl<'a> Viewer<'a> {
         }
         Ok(())
     }
+}
+
+fn is_away(window: &Window) -> bool {
+    window.is_minimized() == Some(true) || window.is_visible() == Some(false)
 }
 
 fn pixels(size: PhysicalSize<u32>) -> UVec2 {

@@ -63,7 +63,6 @@ pub fn pipeline(device: &Arc<Device>, style: u32, show: Option<Style>) -> Result
             TREE_PORTRAIT_TEXELS,
             is_soft.into(),
         ],
-        alpha_to_coverage: is_soft,
         cull: if layer == LAYER_BARK { bark_cull } else { vk::CullModeFlags::NONE },
         ..show.map_or(shadows::CASTER_TARGET, Style::target)
     };

@@ -31,18 +31,12 @@ pub fn pipeline(device: &Arc<Device>, style: u32, show: Option<Style>) -> Result
         // Glass comes after the samples have been resolved.
         desc.is_multisampled = false;
     }
-    desc.alpha_to_coverage = desc.is_multisampled && has(STYLE_CUT_OUT | STYLE_CARD);
+    let is_soft = desc.is_multisampled && has(STYLE_CUT_OUT | STYLE_CARD);
     let name = format!(
         "{}, {}",
         if has(STYLE_CARD) { "prop impostors" } else { "props" },
         show.map_or("casting".into(), |style| format!("{:?}", style.show))
     );
-    let constants = &[
-        show.map_or(SHOW_LIT, |style| style.show as u32),
-        style,
-        0,
-        PROP_PORTRAIT_TEXELS,
-        desc.alpha_to_coverage.into(),
-    ];
+    let constants = &[show.map_or(SHOW_LIT, |style| style.show as u32), style, 0, PROP_PORTRAIT_TEXELS, is_soft.into()];
     Pipeline::raster(device, &name, &RasterDesc { shaders, constants, ..desc })
 }

@@ -33,7 +33,6 @@ pub const CASTER_TARGET: RasterDesc = RasterDesc {
     wireframe: false,
     slope_bias: 0.0,
     is_multisampled: false,
-    alpha_to_coverage: false,
 };
 
 pub struct Cascades {

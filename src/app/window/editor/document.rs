@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
+use crate::app::has_extension;
 use crate::app::scene::{self, Scene};
 use crate::app::window::controls::Controls;
 use crate::editor::Session;
@@ -37,29 +38,45 @@ pub fn leftovers() -> Vec<Leftover> {
     Recovery::left_behind(&recovery_folder())
 }
 
+/// The note beside unsaved work has the world's name, and then a line for each file that it was made from.
+pub fn name_in(leftover: &Leftover) -> &str {
+    leftover.input.lines().next().unwrap_or_default()
+}
+
 /// With the camera and the light of the moment, so that it opens as it was left.
 fn as_seen(session: &Session, controls: &Controls) -> World {
     World { setting: controls.setting(), ..(**session.world()).clone() }
 }
 
+fn is_same(a: &Path, b: &Path) -> bool {
+    fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
+}
+
 impl Document {
     pub fn new(scene: &Scene, restored: Option<Leftover>, revision: u64) -> Result<Self> {
-        let name = restored.as_ref().map_or(scene.name.clone(), |leftover| leftover.input.clone());
+        let name = restored.as_ref().map_or(scene.name.clone(), |leftover| name_in(leftover).to_owned());
+        let noted = |leftover: &Leftover| leftover.input.lines().skip(1).map(PathBuf::from).collect();
+        let sources: Vec<PathBuf> = restored.as_ref().map_or_else(|| scene.sources.clone(), noted);
+        // Restored work may be saved over the world that it came from.
+        let kept = sources.iter().filter(|file| !has_extension(file, "world")).map(|file| file.display().to_string());
+        let note = Vec::from_iter([name.replace('\n', " ")].into_iter().chain(kept)).join("\n");
+        // A scene file adds to the world that it names, which must not take that in.
+        let is_input = |file: &Path| file.file_name().is_some_and(|own| own.to_string_lossy() == scene.name);
         // A read-only world can still be looked at, and saved under another name.
         let is_writable = |file: &Path| fs::OpenOptions::new().write(true).open(file).is_ok();
         let store = scene
             .saved
             .as_ref()
-            .filter(|saved| restored.is_none() && is_writable(saved.file()))
+            .filter(|saved| restored.is_none() && is_input(saved.file()) && is_writable(saved.file()))
             .map(Store::resume)
             .transpose()?;
         Ok(Self {
-            recovery: Recovery::new(&recovery_folder(), &name),
+            recovery: Recovery::new(&recovery_folder(), &note),
             saved: restored.is_none().then_some(revision),
             kept: Some(revision),
             is_given_up: false,
             problem: None,
-            sources: scene.sources.clone(),
+            sources,
             name,
             store,
             restored,
@@ -106,6 +123,29 @@ impl Document {
         scene::check_output(file, &self.sources)
     }
 
+    /// An OBJ has its materials and their pictures beside it, under names that begin like its own.
+    pub fn check_tree_output(&self, file: &Path) -> Result<()> {
+        let (folder, stem) =
+            (fs::canonicalize(file.with_file_name("")).ok(), file.file_stem().unwrap_or_default().display());
+        let is_beside = |source: &&PathBuf| source.parent() == folder.as_deref() && has_extension(file, "obj");
+        for source in self.sources.iter().filter(is_beside) {
+            let name = source.file_name().unwrap_or_default().to_string_lossy();
+            ensure!(
+                name != format!("{stem}.mtl") && !name.starts_with(&format!("{stem}_")),
+                "{}: this input could be overwritten; choose another name",
+                source.display()
+            );
+        }
+        self.check_output(file)
+    }
+
+    /// It is no longer protected either, so that work can still be saved there if opening it fails.
+    pub fn release(&mut self, file: &Path) {
+        if self.store.take_if(|store| is_same(store.file(), file)).is_some() {
+            self.sources.retain(|source| !is_same(source, file));
+        }
+    }
+
     pub fn keep(&mut self, session: &Session, controls: &Controls) {
         if self.kept.replace(session.revision()) != Some(session.revision()) {
             self.recovery.keep(&Arc::new(as_seen(session, controls)));
@@ -126,10 +166,7 @@ impl Document {
 
     pub fn save(&mut self, file: &Path, session: &Session, controls: &Controls) -> Result<String> {
         let world = as_seen(session, controls);
-        let is_own = |store: &&mut Store| {
-            fs::canonicalize(file).is_ok_and(|file| fs::canonicalize(store.file()).is_ok_and(|own| own == file))
-        };
-        match self.store.as_mut().filter(is_own) {
+        match self.store.as_mut().filter(|store| is_same(store.file(), file)) {
             Some(store) => store.save(&world)?,
             None => self.store = Some(self.check_output(file).and_then(|()| Store::create(file, &world))?),
         }

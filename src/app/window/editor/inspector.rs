@@ -12,6 +12,8 @@ use crate::world::decals::{Decal, DecalKind};
 use crate::world::{Change, Edit, Thing, World};
 
 pub const WIDTH: f32 = 232.0;
+/// Of a larger selection, each row would take too long to look up.
+const MOST_HIGHLIGHTED: usize = 10_000;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Tab {
@@ -51,8 +53,10 @@ pub fn delete(session: &mut Session) -> Result<()> {
 /// The copies stand beside the originals, and are selected in their place.
 pub fn duplicate(session: &mut Session) -> Result<()> {
     let Some(bounds) = bounds(session) else { return Ok(()) };
-    let (world, aside) = (session.world(), DVec3::X * bounds.size().x);
-    let aside = if bounds.max.x + aside.x > world.heights.bounds().max.x { -aside } else { aside };
+    let (world, width_m) = (session.world(), bounds.size().x);
+    let [west_m, east_m] = [bounds.min.x, world.heights.bounds().max.x - bounds.max.x]
+        .map(|room_m| room_m.min(width_m).max(1.0_f64.min(width_m)));
+    let aside = DVec3::X * if east_m >= west_m { east_m } else { -west_m };
     let copies =
         Vec::from_iter(session.selection.iter().map(|thing| gizmo::slid(world, *thing, thing.position() + aside)));
     session.apply("duplicate", Edit::Things(copies.iter().copied().map(Change::add).collect()))?;
@@ -157,7 +161,10 @@ impl Editor {
         let area = ScrollArea::vertical().auto_shrink(false).id_salt(self.list as usize);
         area.show_rows(ui, ui.spacing().interact_size.y, self.list.count(&world), |ui, rows| {
             for thing in rows.map(|index| self.list.thing(&world, index)) {
-                let (DVec3 { x, z, .. }, is_selected) = (thing.position(), self.session.selection.contains(&thing));
+                let (DVec3 { x, z, .. }, is_selected) = (
+                    thing.position(),
+                    self.session.selection.iter().take(MOST_HIGHLIGHTED).any(|selected| *selected == thing),
+                );
                 let row = ui.add(
                     egui::Button::selectable(is_selected, format!("{}  at {x:.0}, {z:.0}", thing.name(&world)))
                         .truncate(),

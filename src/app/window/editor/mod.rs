@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
+use clap::ValueEnum;
 use egui::Ui;
 use glam::UVec2;
 
@@ -25,9 +26,10 @@ use crate::app::model_names::Named;
 use crate::app::scene::Scene;
 use crate::editor::Session;
 use crate::editor::workshop::Workshop;
+use crate::tree::{Recipe, Species};
 use crate::world::decals::Decal;
 use crate::world::store::Leftover;
-use crate::world::{Dirty, World};
+use crate::world::{Dirty, Lens, World};
 use aim::Aim;
 use dialog::{Dialog, Purpose};
 use document::Document;
@@ -60,6 +62,8 @@ pub struct Editor {
     list: inspector::Tab,
     minimap: windows::Minimap,
     workshop: Option<Workshop>,
+    /// The workshop's tree as it was last opened, saved or given up.
+    kept_tree: Option<Recipe>,
     dialog: Option<Dialog>,
     /// What is to happen once unsaved work has been saved or given up.
     leaving: Option<Exit>,
@@ -68,6 +72,7 @@ pub struct Editor {
     /// The last thing to tell the user, and whether it is an error.
     notice: Option<(String, bool)>,
     marks: Vec<Decal>,
+    was_typing: bool,
 }
 
 impl Editor {
@@ -84,11 +89,13 @@ impl Editor {
             list: Default::default(),
             minimap: Default::default(),
             workshop: None,
+            kept_tree: None,
             dialog: None,
             leaving: None,
             leftovers: Vec::new(),
             notice: None,
             marks: Vec::new(),
+            was_typing: false,
         })
     }
 
@@ -128,6 +135,24 @@ impl Editor {
         self.document.is_unsaved(self.session.revision())
     }
 
+    /// A species as it comes is no work to lose, and neither is a tree that stands in the world.
+    fn has_unsaved_tree(&self) -> bool {
+        let in_world = |recipe| self.world().forest.kinds().iter().any(|kind| kind.recipe.as_deref() == Some(recipe));
+        self.workshop.as_ref().map(Workshop::recipe).is_some_and(|recipe| {
+            let is_species = Species::value_variants().iter().any(|species| Recipe::of(*species) == *recipe);
+            self.kept_tree.as_ref() != Some(recipe) && !is_species && !in_world(recipe)
+        })
+    }
+
+    fn keep_tree(&mut self) {
+        self.kept_tree = self.workshop.as_ref().map(|workshop| workshop.recipe().clone());
+    }
+
+    /// If `file` is the saved world that it has open, it lets go of it, so that it can be opened anew.
+    pub fn release(&mut self, file: &Path) {
+        self.document.release(file);
+    }
+
     /// It asks first if there is unsaved work.
     pub fn leave(&mut self, exit: Exit) {
         (self.leaving, self.dialog) = (Some(exit), None);
@@ -135,14 +160,13 @@ impl Editor {
 
     /// It is due if there is nothing to ask.
     pub fn take_exit(&mut self) -> Option<Exit> {
-        let is_saved = !self.is_unsaved();
+        let is_saved = self.leaving.is_some() && !self.is_unsaved() && !self.has_unsaved_tree();
         self.leaving.take_if(|_| is_saved)
     }
 
     /// The work was given up only in favour of something else, which has now failed.
     pub fn stay(&mut self, error: &anyhow::Error) {
         self.document.take_back();
-        self.is_open = true;
         self.report::<()>(Err(anyhow::anyhow!("{error:#}")));
     }
 
@@ -152,6 +176,8 @@ impl Editor {
     }
 
     fn report<T>(&mut self, outcome: Result<T>) -> Option<T> {
+        // Only the open editor has a place to say it.
+        self.is_open |= outcome.is_err();
         let message = |error: &anyhow::Error| crate::formats::printable(&format!("{error:#}"));
         outcome.inspect_err(|error| eprintln!("warning: {}", self.notice.insert((message(error), true)).0)).ok()
     }
@@ -176,8 +202,8 @@ impl Editor {
 
     fn import(&mut self, file: &Path) {
         let imported = self.palette.import(file, self.session.world());
-        if self.report(imported).is_some() {
-            self.document.protect(file);
+        if let Some(files) = self.report(imported) {
+            files.iter().for_each(|file| self.document.protect(file));
             (self.is_open, self.tools.tool) = (true, Tool::Place);
             self.notice = Some(("Click the ground to place it".into(), false));
         }
@@ -186,7 +212,9 @@ impl Editor {
     /// One frame of the interface, and of whatever tool is in use.
     pub fn show(&mut self, ui: &mut Ui, controls: &mut Controls, picture: UVec2, seconds: f64) {
         let (context, was_asking) = (ui.ctx().clone(), self.is_asking());
-        if !was_asking && !context.text_edit_focused() {
+        // A press that closes a menu, or a key that ends a field, does nothing more.
+        let (had_popup, was_typing) = (egui::Popup::is_any_open(&context), self.was_typing);
+        if !was_asking && !was_typing {
             self.shortcuts(&context, controls);
         }
         if self.is_open {
@@ -209,7 +237,15 @@ impl Editor {
                 pixels_per_point: context.pixels_per_point(),
                 area,
             };
-            if !was_asking {
+            // The map shows no objects, so they would be changed unseen.
+            let is_blind = matches!(aim.camera.lens, Lens::Parallel { .. })
+                && matches!(self.tools.tool, Tool::Select | Tool::Plant | Tool::Place);
+            if is_blind {
+                self.notice = Some(("The map shows no objects. Press M to go back.".into(), false));
+            }
+            if was_asking || had_popup || is_blind {
+                self.tools.let_go();
+            } else {
                 let used = self.tools.run(&context, &aim, &mut self.session, &mut self.palette, seconds);
                 self.report(used);
             }
@@ -217,8 +253,16 @@ impl Editor {
         } else {
             self.invitation(ui);
         }
-        self.prompts(&context, controls);
+        // The key that has raised a question must not also answer it.
+        if was_asking {
+            self.prompts(&context, controls);
+        }
         self.dialog(&context, controls);
+        // The world's changes are given up only in order to leave.
+        if self.leaving.is_none() {
+            self.document.take_back();
+        }
+        self.was_typing = context.text_edit_focused();
 
         // A drag, in the world or on a slider, is one step to undo.
         if !context.input(|input| input.pointer.any_down()) {
@@ -262,13 +306,16 @@ impl Editor {
             Purpose::Export => self.announce(self.document.export(&file, &self.session, controls)),
             Purpose::OpenTree => {
                 let opened = self.workshop.as_mut().map_or(Ok(()), |workshop| workshop.open(&file));
-                self.report(opened);
+                self.report(opened).inspect(|()| self.keep_tree());
             }
             Purpose::SaveTree | Purpose::ExportTree => {
-                let written = self
-                    .document
-                    .check_output(&file)
-                    .and_then(|()| self.workshop.as_ref().map_or(Ok(()), |workshop| workshop.write(&file)));
+                let write = |()| self.workshop.as_ref().map_or(Ok(()), |workshop| workshop.write(&file));
+                let written = self.document.check_tree_output(&file).and_then(write);
+                if written.is_ok() && has_extension(&file, "tree") {
+                    self.keep_tree();
+                } else {
+                    self.leaving = None;
+                }
                 self.announce(written.map(|()| format!("Saved {}", file.display())));
             }
         }

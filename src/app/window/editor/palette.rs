@@ -1,6 +1,6 @@
 //! The trees, models and decals that can be placed, with their thumbnails.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
@@ -68,14 +68,13 @@ impl Entry {
     }
 
     fn of_kind(kind: LoadedKind) -> Self {
-        Self::new(&name_of(&kind).to_owned(), Item::Kind(kind))
+        Self::new(name_of(&kind), Item::Kind(kind.clone()))
     }
 
-    /// `decals` may have its picture already.
-    fn of_decal(mut decals: Decals, image: &str, width_m: f32) -> Result<Self> {
+    fn of_decal(image: &str, width_m: f32) -> Result<Self> {
         let mut table = DecalTable::of_row("disc,0,0,0")?;
         (table.rows[0].image, table.rows[0].size_m) = (image.to_owned(), Vec3::new(width_m, width_m / 2.0, width_m));
-        decals.placed.clear();
+        let mut decals = Decals::default();
         decals.add(&table, "".as_ref(), |_| None)?;
         let name = Path::new(image).file_stem().unwrap_or_default().display().to_string();
         Ok(Self::new(&name, Item::Decal(decals.pictures[decals.placed[0].picture as usize].clone(), decals.placed[0])))
@@ -99,7 +98,7 @@ fn load(world: &World, sender: &Sender<Entry>) -> Result<()> {
     for name in built_in_names() {
         let known = own.iter().position(|kind| name_of(kind) == name).map(|index| own.remove(index));
         sender
-            .send(Entry::of_kind(known.map_or_else(|| load_kind(&name), Ok)?))
+            .send(Entry::of_kind(known.map_or_else(|| load_kind(&name).map(|(kind, _)| kind), Ok)?))
             .ok()
             .context("the editor has closed")?;
     }
@@ -113,23 +112,26 @@ fn load(world: &World, sender: &Sender<Entry>) -> Result<()> {
         let name = Path::new(&picture.name).file_stem()?.display().to_string();
         Some(Ok(Entry::new(&name, Item::Decal(picture.clone(), Decal { rotation: Quat::IDENTITY, ..*decal }))))
     };
-    let decals = DECALS
-        .iter()
-        .map(|(name, width_m)| Entry::of_decal(Decals::default(), name, *width_m))
-        .chain(pictures.filter_map(example));
+    let decals =
+        DECALS.iter().map(|(name, width_m)| Entry::of_decal(name, *width_m)).chain(pictures.filter_map(example));
     decals
         .chain(own.into_iter().map(|kind| Ok(Entry::of_kind(kind))))
         .try_for_each(|entry| sender.send(entry?).ok().context("the editor has closed"))
 }
 
 impl Palette {
-    pub fn import(&mut self, file: &Path, world: &World) -> Result<()> {
+    /// Returns the files that were read.
+    pub fn import(&mut self, file: &Path, world: &World) -> Result<Vec<PathBuf>> {
         let name = file.to_str().with_context(|| format!("{}: its name is not Unicode; rename it", file.display()))?;
-        match Named::file(file) {
-            Some(_) => self.offer(load_kind(name)?, world),
-            None => self.add(Entry::of_decal(Decals::default(), name, 4.0)?),
+        let mut files = vec![file.to_owned()];
+        if Named::file(file).is_some() {
+            let (kind, more) = load_kind(name)?;
+            self.offer(kind, world);
+            files.extend(more);
+        } else {
+            self.add(Entry::of_decal(name, 4.0)?);
         }
-        Ok(())
+        Ok(files)
     }
 
     /// Under a name that nothing else has, since kinds are found by their names.

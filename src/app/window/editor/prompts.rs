@@ -2,6 +2,8 @@
 
 use egui::{Context, Key, Modal, Ui};
 
+use super::dialog::Purpose;
+use super::document::name_in;
 use super::{Editor, Exit};
 use crate::app::window::controls::Controls;
 
@@ -33,6 +35,13 @@ impl Editor {
                 Some(_) => self.leaving = None,
                 None => {}
             }
+        } else if self.leaving.is_some() && self.dialog.is_none() && self.has_unsaved_tree() {
+            match ask(context, "Save the tree in the workshop?", ["Save", "Don't save", "Cancel"], Some(Key::N)) {
+                Some(0) => self.ask_for(Purpose::SaveTree),
+                Some(1) => self.keep_tree(),
+                Some(_) => self.leaving = None,
+                None => {}
+            }
         } else if let Some(leftover) = self.leftovers.first() {
             let minutes = leftover.modified.elapsed().unwrap_or_default().as_secs() / 60;
             let age = match minutes {
@@ -40,7 +49,7 @@ impl Editor {
                 120..2880 => format!("{} hours", minutes / 60),
                 _ => format!("{} days", minutes / 1440),
             };
-            let question = format!("Timberline ended {age} ago with unsaved changes to {}.", leftover.input);
+            let question = format!("Timberline ended {age} ago with unsaved changes to {}.", name_in(leftover));
             match ask(context, &question, ["Restore them", "Delete them", "Ask next time"], None) {
                 Some(0) => self.leaving = std::mem::take(&mut self.leftovers).into_iter().next().map(Exit::Restore),
                 Some(1) => self.leftovers.remove(0).discard(),

@@ -144,8 +144,16 @@ impl Tools {
         let step_s =
             seconds / (1 + events.iter().filter(|event| matches!(event, Event::PointerMoved(_))).count()) as f64;
         let mut follow = || {
-            for event in &events {
+            for (index, event) in events.iter().enumerate() {
+                let moves_on = || {
+                    matches!(
+                        events[index + 1..].iter().find(|next| !matches!(next, Event::MouseMoved(_))),
+                        Some(Event::PointerMoved(_))
+                    )
+                };
                 match *event {
+                    // Only a brush minds the way. Each step of a large selection would make the next frame slower still.
+                    Event::PointerMoved(_) if !matches!(self.drag, Some(Drag::Stroke(_))) && moves_on() => {}
                     Event::PointerMoved(at) => self.move_to(aim, session, at, held, step_s)?,
                     Event::PointerButton { pos, button: PointerButton::Primary, pressed: true, modifiers, .. }
                         if aim.is_on_world(context, pos) =>

@@ -53,11 +53,13 @@ impl Editor {
         window("Keys", &mut shown.keys, area.center_top() + vec2(-170.0, 8.0)).show(context, |ui| {
             Grid::new("keys").striped(true).show(ui, |ui| {
                 for (keys, action) in EDITOR_KEYS.iter().chain(&KEYS) {
-                    (ui.strong(*keys), ui.label(*action), ui.end_row());
+                    ui.strong(*keys);
+                    ui.label(*action);
+                    ui.end_row();
                 }
             });
         });
-        let size = (context.content_rect().size() - vec2(40.0, 90.0)).min(vec2(900.0, 560.0));
+        let size = (context.content_rect().size() - vec2(40.0, 90.0)).clamp(vec2(300.0, 200.0), vec2(900.0, 560.0));
         let workshop = window(
             "Tree workshop",
             &mut shown.workshop,
@@ -114,7 +116,11 @@ impl Editor {
             clock(ui, &mut daylight.moment, daylight.place.longitude_degrees);
             ui.horizontal(|ui| {
                 ui.add(
-                    DragValue::new(&mut daylight.place.latitude_degrees).range(-90.0..=90.0).speed(0.2).suffix("° N"),
+                    DragValue::new(&mut daylight.place.latitude_degrees)
+                        .update_while_editing(false)
+                        .range(-90.0..=90.0)
+                        .speed(0.2)
+                        .suffix("° N"),
                 );
                 ui.add(
                     DragValue::new(&mut daylight.place.longitude_degrees)
@@ -153,7 +159,10 @@ impl Editor {
             ui.checkbox(&mut has_water, "Water at");
             ui.add_enabled(
                 has_water,
-                DragValue::new(&mut level_m).speed((high_m - low_m).max(10.0) / 1000.0).suffix(" m"),
+                DragValue::new(&mut level_m)
+                    .update_while_editing(false)
+                    .speed((high_m - low_m).max(10.0) / 1000.0)
+                    .suffix(" m"),
             );
         });
         let water = Some(has_water.then_some(level_m))
