@@ -13,8 +13,8 @@ use timberline::world::store::Store;
 use crate::desktop::Desktop;
 use crate::program::Folder;
 
-/// Straight down on the middle of level ground at 20 m, from so high that a point of the screen is 0.4 m.
-const VIEW: &str = "--eye 128,260.2,128 --look-at 128,0,128 --aa off --bloom=false --validate";
+/// All but straight down on the middle of level ground at 20 m, from so high that a point of the screen is 0.4 m.
+const VIEW: &str = "--eye 128,260.2,132.8 --look-at 128,20,128 --aa off --bloom=false --validate";
 
 fn folder() -> Folder {
     let folder = Folder::new();

@@ -61,13 +61,14 @@ fn five_hundred_resizes_are_clean_and_a_hidden_window_does_no_work() {
     }
     desktop.xdo(&format!("windowsize {} 120 80", desktop.window));
     desktop.until_title_has("120x80");
-    desktop.xdo(&format!("windowunmap --sync {}", desktop.window));
+    // With no window manager nothing can be minimised, but it can be out of sight.
+    desktop.xdo(&format!("windowmove {} 5000 5000", desktop.window));
     desktop.until("rest", |desktop| {
         let before = desktop.cpu_time();
         std::thread::sleep(Duration::from_secs(1));
         desktop.cpu_time() == before
     });
-    desktop.xdo(&format!("windowmap --sync {0} windowfocus --sync {0}", desktop.window));
+    desktop.xdo(&format!("windowmove {0} 0 0 windowfocus --sync {0}", desktop.window));
     desktop.settle();
     desktop.quit();
 }

@@ -40,8 +40,8 @@ pub struct Viewer<'a> {
     /// In pixels, like cursor positions, whatever the display's scale.
     size: UVec2,
     is_hidden: bool,
-    /// Minimised or unmapped, for which X11 sends no event.
-    is_away: bool,
+    /// X11 sends no event for it.
+    is_minimised: bool,
     is_control_held: bool,
     last_frame: Instant,
     /// When the title was last written, and the frames since.
@@ -78,7 +78,7 @@ impl<'a> Viewer<'a> {
             window,
             size,
             is_hidden: false,
-            is_away: false,
+            is_minimised: false,
             is_control_held: false,
             last_frame: now,
             title: (now, 0),
@@ -173,8 +173,8 @@ impl<'a> Viewer<'a> {
 
     /// Each frame asks for the next. A hidden window asks for none, and so costs nothing until an event wakes it.
     fn draw(&mut self) -> Result<()> {
-        self.is_away = self.is_away && is_away(&self.window);
-        if self.is_hidden || self.is_away || self.size.min_element() == 0 {
+        self.is_minimised = self.is_minimised && self.window.is_minimized() == Some(true);
+        if self.is_hidden || self.is_minimised || self.size.min_element() == 0 {
             return Ok(());
         }
         let now = Instant::now();
@@ -202,7 +202,7 @@ impl<'a> Viewer<'a> {
                 self.size.y
             ));
             self.title = (Instant::now(), 0);
-            self.is_away = is_away(&self.window);
+            self.is_minimised = self.window.is_minimized() == Some(true);
         }
         self.window.request_redraw();
         Ok(())
@@ -220,10 +220,6 @@ impl<'a> Viewer<'a> {
         }
         Ok(())
     }
-}
-
-fn is_away(window: &Window) -> bool {
-    window.is_minimized() == Some(true) || window.is_visible() == Some(false)
 }
 
 fn pixels(size: PhysicalSize<u32>) -> UVec2 {
