@@ -40,7 +40,9 @@ void main() {
     float distance_m = length(position), footprint = footprint_m(distance_m);
     Ground ground = fetch_ground(footprint);
     if (HAS_DRAPED_NORMALS) ground.normal = normalize((draped(draped_normals).xzy - 0.5) * vec3(1, 1, -1) + vec3(0, 1e-3, 0));
-    Spot spot = Spot(position, dFdx(position), dFdy(position), footprint);
+    // Seen from above, a deep bed is too dim and wavering for its grain to show.
+    float blur_m = outdoors.water_y < 0 ? clamp(0.02 * (outdoors.water_y - position.y - 4), 0, 0.3) : 0;
+    Spot spot = Spot(position, dFdx(position), dFdy(position), max(footprint, blur_m));
     Look look = terrain.has_materials ? look_of(cover_at(ground, position, painting, cells, footprint), spot, ground.normal) : palette_look(ground);
     if (HAS_DRAPED_COLOUR) {
         vec4 cover = draped(draped_colour);

@@ -33,6 +33,9 @@ impl Daylight {
                 hours_east
             ));
         }
+        if options.time.is_some() && setting.place.or(of_map).is_none() && !heights.files().is_empty() {
+            warn("the map does not tell where it lies, so the sky is that of the Alps; give --place LAT,LON");
+        }
         let first_day = || FIRST_DAY.parse::<Time>().expect("it is a time").moment().later(-3600.0 * hours_east);
         let has_clock = options.day_length.is_some() || (setting.moment.is_some() && options.sun_step.is_none());
         let sun = setting.sun.or((!has_clock).then(Sun::default));

@@ -15,8 +15,9 @@ use crate::app::scene::Scene;
 use crate::render::{AntiAliasing, GroundStyle, Shot, Show, Weather};
 use crate::world::{Setting, World};
 
-pub const KEYS: [(&str, &str); 10] = [
-    ("W A S D, Q E", "Move, go down and up; Shift hurries, and the wheel sets the speed"),
+pub const KEYS: [(&str, &str); 11] = [
+    ("W A S D, Q E", "Move; go down and up"),
+    ("Shift, wheel", "Hurry; set the speed"),
     ("1, 2, 3", "Fly, walk, RTS"),
     ("M, Home", "The map; the first view"),
     ("Arrows", "Move the sun"),

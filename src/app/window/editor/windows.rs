@@ -50,15 +50,18 @@ impl Editor {
             .show(context, |ui| self.sun_and_water(ui, controls));
         window("Map", &mut shown.map, area.right_bottom() - vec2(MAP_POINTS + 24.0, MAP_POINTS + 58.0))
             .show(context, |ui| self.map(ui, controls));
-        window("Keys", &mut shown.keys, area.center_top() + vec2(-170.0, 8.0)).show(context, |ui| {
-            Grid::new("keys").striped(true).show(ui, |ui| {
-                for (keys, action) in EDITOR_KEYS.iter().chain(&KEYS) {
-                    ui.strong(*keys);
-                    ui.label(*action);
-                    ui.end_row();
-                }
-            });
-        });
+        window("Keys", &mut shown.keys, area.center_top() + vec2(-170.0, 8.0)).default_width(440.0).show(
+            context,
+            |ui| {
+                Grid::new("keys").striped(true).min_row_height(0.0).show(ui, |ui| {
+                    for (keys, action) in EDITOR_KEYS.iter().chain(&KEYS) {
+                        ui.strong(*keys);
+                        ui.label(*action);
+                        ui.end_row();
+                    }
+                });
+            },
+        );
         let size = (context.content_rect().size() - vec2(40.0, 90.0)).clamp(vec2(300.0, 200.0), vec2(900.0, 560.0));
         let workshop = window(
             "Tree workshop",
@@ -160,6 +163,7 @@ impl Editor {
             ui.add_enabled(
                 has_water,
                 DragValue::new(&mut level_m)
+                    .max_decimals(2)
                     .update_while_editing(false)
                     .speed((high_m - low_m).max(10.0) / 1000.0)
                     .suffix(" m"),
