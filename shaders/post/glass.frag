@@ -5,6 +5,8 @@
 
 // The sums of the see-through colours, each times its alpha, and of the alphas.
 layout(binding = SLOT_SOURCE) uniform sampler2D glass;
+
+layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 colour;
 
 void main() {

@@ -6,6 +6,8 @@ layout(constant_id = 0) const bool HAS_DEPTH = false;
 
 layout(binding = SLOT_SOURCE) uniform SAMPLER scene;
 layout(binding = SLOT_DEPTH) uniform SAMPLER depth;
+
+layout(location = 0) in vec2 uv;
 layout(location = 0) out vec4 colour;
 
 void main() {

@@ -86,6 +86,13 @@ impl Effect {
                     read_text(&beside, MAX_BYTES).with_context(|| format!("{}: line {}", file.display(), pass.line))?;
                 (pass.shader, pass.text) = (beside, Some(text));
             }
+            ensure!(
+                pass.text.is_some() || pass.shader.starts_with("effects"),
+                "{}: line {}: there is no file {:?}; shaders are named from where the effect lies",
+                file.display(),
+                pass.line,
+                pass.shader
+            );
         }
         Ok(effect)
     }
