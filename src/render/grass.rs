@@ -23,7 +23,7 @@ const PLOT: f64 = PLOT_M as f64;
 const WHOLE_FOOTPRINT_M: f64 = 0.0072;
 const MOST_WHOLE_M: f64 = 9.0;
 /// Past this many, the farthest plots go without.
-const MOST_TUFTS: u32 = 1 << 16;
+const MOST_TUFTS: u32 = 40 * TUFTS_PER_INSTANCE;
 /// Around the ground at a plot's middle, for its slope and its blades.
 const PLOT_MARGIN: DVec3 = DVec3::new(0.6, 3.0, 0.6);
 /// A model that is this wide both ways has no grass under it.

@@ -165,7 +165,7 @@ impl Terrain {
 
     /// A view's tiles go with its pixels, but each level needs a few however small the picture is.
     fn slots_for(&self, picture: UVec2) -> usize {
-        let for_views = 96 + 32 * picture.as_u64vec2().element_product().div_ceil(1920 * 1080 / 4) as usize;
+        let for_views = 97 + 31 * picture.as_u64vec2().element_product().div_ceil(1920 * 1080 / 4) as usize;
         (for_views + self.pinned.len()).min(self.most_slots)
     }
 
