@@ -111,11 +111,10 @@ fn ten_thousand_picks_are_within_two_centimetres_of_the_drawn_and_sculpted_surfa
     for sample in near {
         let ray = (sample.point - view.camera.eye).normalize();
         let picked = world.pick_ground(view.camera.eye, ray).unwrap();
-        // Where a ray only grazes the ground, a millimetre of height is centimetres along it. There the gap is
-        // measured across the surface.
+        // The gap between the two surfaces is measured across them. Along a ray that grazes them it has no bound.
         let rise = |step: DVec3| (world.heights.ground_under(picked + step) - picked.y) / step.length();
         let facing = ray.dot(DVec3::new(rise(0.01 * DVec3::X), -1.0, rise(0.01 * DVec3::Z)).normalize());
-        let gap_m = picked.distance(sample.point) * if facing < 0.3 { facing } else { 1.0 };
-        assert!(gap_m <= 0.02, "{picked} is drawn at {}, facing {facing}", sample.point);
+        let gap_m = picked.distance(sample.point) * facing.abs();
+        assert!(gap_m <= 0.02 && picked.distance(sample.point) < 0.1, "{picked} is drawn at {}", sample.point);
     }
 }
