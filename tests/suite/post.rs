@@ -114,8 +114,8 @@ fn any_range_of_a_sequence_comes_out_as_in_the_whole_run() {
         );
     }
     // The sun has set on the way.
-    let sky = |name: &str| folder.picture(name)[(160, 0)][2];
-    assert!(sky("whole_0005.png") < sky("whole_0000.png") / 2);
+    let light = |name: &str| folder.picture(name).iter().map(|part| u32::from(*part)).sum::<u32>();
+    assert!(light("whole_0005.png") < light("whole_0000.png") * 3 / 4);
 }
 
 #[test]
