@@ -111,7 +111,10 @@ fn under_renderdoc_the_window_keeps_off_wayland_and_a_key_captures() {
     let compositor = UnixListener::bind(folder.path("wayland")).unwrap();
     let mut command = folder.command("hills.png --size 160x90 --capture first.rdc");
     let mut desktop = Desktop::open(command.env("WAYLAND_DISPLAY", folder.path("wayland")), "1");
-    desktop.xdo("key F1 key F9");
+    // A panel draws nothing in its first frame, which only measures it.
+    desktop.xdo("key F1");
+    desktop.settle();
+    desktop.xdo("key F9");
     desktop.until("the captures", |_| folder.path("first.rdc").exists() && folder.path("timberline-1.rdc").exists());
     desktop.quit();
     assert!(renderdoc::calls(&folder, "timberline-1.rdc").contains(">overlay<"));
