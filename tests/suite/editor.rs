@@ -125,7 +125,7 @@ fn a_designer_shapes_a_valley_lays_a_road_paints_plants_builds_saves_and_exports
     );
     let shares = [([500, 420], "gravel"), ([660, 330], "dirt"), ([500, 330], "dirt")]
         .map(|(at, material)| painted(&world, at, material));
-    assert!(shares[0] > 0.9 && shares[1] > 0.1 && shares[2] == 0.0, "{shares:?}");
+    assert!(shares[0] > 0.9 && shares[1] > 0.5 && shares[2] == 0.0, "{shares:?}");
     assert!(
         world.forest.objects().len() > 10
             && world.forest.objects().iter().all(|tree| (15.0..125.0).contains(&tree.position.x))
