@@ -4,6 +4,7 @@
 
 pub mod almanac;
 mod camera;
+pub mod cast;
 pub mod decals;
 pub mod edit;
 mod export;

@@ -9,12 +9,21 @@ const MAY_IMPORT: &[(&str, &[&str])] = &[
     ("tree", &["math", "formats"]),
     ("world", &["math", "formats", "tree"]),
     ("editor", &["math", "formats", "tree", "world"]),
+    ("net", &["math", "formats", "world", "editor"]),
+    ("physics", &["math", "formats", "tree", "world"]),
+    ("script", &["math", "formats", "tree", "world", "editor", "physics"]),
     ("glsl", &[]),
     ("gpu", &["math"]),
     ("graph", &["math", "gpu"]),
     ("render", &["math", "tree", "world", "glsl", "gpu", "graph"]),
     ("bench", &["math", "formats", "world", "gpu", "graph", "render"]),
-    ("app", &["math", "formats", "tree", "world", "editor", "glsl", "gpu", "graph", "render", "bench"]),
+    (
+        "app",
+        &[
+            "math", "formats", "tree", "world", "editor", "net", "physics", "script", "glsl", "gpu", "graph", "render",
+            "bench",
+        ],
+    ),
 ];
 
 fn check(path: &Path, folder: &str, allowed: &[&str]) {

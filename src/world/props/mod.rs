@@ -1,5 +1,6 @@
 //! The objects of a world that are not trees: models, each with its levels of detail.
 
+mod behaviour;
 mod clusters;
 mod levels;
 
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use glam::{DQuat, Vec3Swizzles};
 use rustc_hash::FxHashSet;
 
+pub use behaviour::{Behaviour, Shape, Solidity};
 pub use clusters::Cone;
 pub use levels::{Level, Shard};
 
@@ -26,6 +28,7 @@ pub struct Prop {
     pub model: Arc<Model>,
     /// From the model itself to the coarsest.
     pub levels: Arc<[Level]>,
+    pub behaviour: Behaviour,
     extent: Extent,
 }
 
@@ -50,7 +53,8 @@ impl Prop {
         let (low_m, high_m, size_m) =
             (bounds.min.y as f32, bounds.max.y as f32, (bounds.size().max_element() as f32).max(1e-6));
         let extent = Extent { reach_m, low_m, high_m, size_m, nearer_m: reach_m.hypot((high_m - low_m) / 2.0) };
-        Self { name: String::new(), levels: levels::of(&model, size_m).into(), model, extent }
+        let (levels, behaviour) = (levels::of(&model, size_m).into(), Behaviour::default());
+        Self { name: String::new(), levels, behaviour, model, extent }
     }
 
     pub fn named(self, name: impl Into<String>) -> Self {
