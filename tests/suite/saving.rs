@@ -109,7 +109,7 @@ fn a_world_is_exported_described_and_added_to_without_its_sources() {
     folder.succeed(&format!("export {HILLS} -o direct.png"));
     ["hills.png", "oak.tree", "t.csv"].iter().for_each(|name| std::fs::remove_file(folder.path(name)).unwrap());
     let (bytes, first) = (folder.read("a.world"), info(&folder, "a.world"));
-    assert_eq!((&first["kind"], &first["format_version"], &first["objects"]), (&"world".into(), &1.into(), &3.into()));
+    assert_eq!((&first["kind"], &first["format_version"], &first["objects"]), (&"world".into(), &2.into(), &3.into()));
 
     folder.succeed("export a.world -o same.world");
     assert_eq!(info(&folder, "same.world")["hash"], first["hash"]);

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
-use glam::{DAffine3, DVec3, Vec3, Vec4};
+use anyhow::{Result, anyhow, ensure};
+use glam::{Affine3A, DAffine3, DVec3, Vec3, Vec4};
 
 use super::limits::{EXPORT_AGAIN, OPENINGS};
+use super::rig::{Joint, Rig, SkinVertex};
 use super::source::Source;
 use super::surface::Placement;
 use super::tree::{Node, Role, Tree};
@@ -29,8 +30,10 @@ pub fn flatten(tree: &Tree, source: &Source) -> Result<Model> {
 }
 
 fn flatten_from(origin: DVec3, tree: &Tree, source: &Source) -> Result<Model> {
-    let mut flat = Flat::default();
-    let top = Context { transform: DAffine3::from_translation(-origin) * tree.transform, ..Context::default() };
+    let mut flat = Flat { rig: tree.rig.clone(), ..Flat::default() };
+    flat.rig.iter_mut().for_each(|rig| rig.shift(-origin));
+    let transform = DAffine3::from_translation(-origin) * tree.transform;
+    let top = Context { transform, bone_from_node: transform, ..Context::default() };
     let mut pending = Vec::from_iter(tree.roots.iter().rev().map(|&root| (root, top)));
     while let Some((index, above)) = pending.pop() {
         let node = &tree.nodes[index];
@@ -38,7 +41,9 @@ fn flatten_from(origin: DVec3, tree: &Tree, source: &Source) -> Result<Model> {
         pending.extend(node.children.iter().rev().map(|&child| (child, context)));
     }
     ensure!(!flat.meshes.is_empty(), "it has no triangles; check that it is whole, and export it with its faces");
-    Ok(Model { interiors: flat.interiors(source), meshes: flat.meshes, origin, animations: tree.animations })
+    flat.rig.iter().try_for_each(|rig| rig.check(&flat.meshes)).map_err(|fault| anyhow!("{fault}; {EXPORT_AGAIN}"))?;
+    let (interiors, rig) = (flat.interiors(source), flat.rig.map(Arc::new));
+    Ok(Model { interiors, meshes: flat.meshes, origin, animations: tree.animations, rig })
 }
 
 /// What a node hands down.
@@ -48,6 +53,9 @@ struct Context {
     parent: Option<usize>,
     interior: Option<usize>,
     portal: Option<usize>,
+    /// The nearest at or above it. Without one, the model itself stands for it.
+    bone: Option<u16>,
+    bone_from_node: DAffine3,
 }
 
 struct Portal<'a> {
@@ -64,11 +72,18 @@ struct Flat<'a> {
     portals: Vec<Portal<'a>>,
     openings: u64,
     materials: Materials,
+    rig: Option<Rig>,
+    /// The joint for what is fixed to each bone.
+    rigid_joints: HashMap<Option<u16>, u16>,
 }
 
 impl<'a> Flat<'a> {
     fn place(&mut self, node: &'a Node, above: Context) -> Result<Context> {
         let mut context = Context { transform: above.transform * node.transform, ..above };
+        (context.bone, context.bone_from_node) = match node.bone {
+            Some(bone) => (Some(bone), DAffine3::IDENTITY),
+            None => (above.bone, above.bone_from_node * node.transform),
+        };
         match (node.role, above.interior, above.portal) {
             (Role::Interior, None, _) => {
                 context.interior = Some(self.interiors.len());
@@ -82,14 +97,15 @@ impl<'a> Flat<'a> {
         }
         let origin = DAffine3::from_translation(node.model.as_ref().map_or(DVec3::ZERO, |model| model.origin));
         let (placement, first) = (Placement::new(context.transform * origin), self.meshes.len());
-        for (vertices, indices, material) in node.meshes() {
-            let (vertices, indices) = placed(vertices, indices, &placement)?;
+        for (own, indices, material, skin) in node.meshes() {
+            let (vertices, indices) = placed(own, indices, &placement)?;
             if let Some(portal) = context.portal {
                 let triangles = indices.as_chunks::<3>().0.iter();
                 self.portals[portal].triangles.extend(triangles.map(|t| t.map(|i| vertices[i as usize].position)));
             } else {
                 let (material, Context { parent, interior, .. }) = (self.materials.share(material)?, context);
                 self.meshes.push(Mesh { vertices, indices, material, parent, interior });
+                self.bind(own, skin, context);
             }
         }
         if let Some(model) = node.model.as_ref().filter(|_| context.portal.is_none()) {
@@ -101,6 +117,23 @@ impl<'a> Flat<'a> {
             context.parent = placed.max_by_key(|&index| size(&self.meshes[index]).to_bits()).or(context.parent);
         }
         Ok(context)
+    }
+
+    /// Gives the rig a skin for the last mesh. What no joint pulls is fixed to its node's bone.
+    fn bind(&mut self, vertices: &[Vertex], skin: &[SkinVertex], Context { bone, bone_from_node, .. }: Context) {
+        let Some(Rig { joints, skins, .. }) = &mut self.rig else { return };
+        let placement = Placement::new(bone_from_node);
+        let bound = vertices.iter().enumerate().map(|(index, &vertex)| {
+            skin.get(index).copied().filter(|own| own.weights != [0.0; 4]).unwrap_or_else(|| {
+                let joint = *self.rigid_joints.entry(bone).or_insert_with(|| {
+                    joints.push(Joint { bone, bone_from_skin: Affine3A::IDENTITY });
+                    joints.len() as u16 - 1
+                });
+                let Vertex { position, normal, .. } = placement.apply(vertex);
+                SkinVertex { position, normal, joints: [joint; 4], weights: [1.0, 0.0, 0.0, 0.0] }
+            })
+        });
+        skins.push(bound.collect());
     }
 
     /// Carries over the parents and interiors of a model whose meshes start at `first`.

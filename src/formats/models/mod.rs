@@ -16,6 +16,7 @@ mod paths;
 mod phong;
 mod polygon;
 mod portals;
+pub mod rig;
 mod source;
 mod surface;
 #[cfg(test)]

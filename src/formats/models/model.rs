@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{Affine2, DVec3, Vec2, Vec3, Vec4};
 
 use super::Image;
+use super::rig::Rig;
 use crate::math::Aabb;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -130,6 +131,8 @@ pub struct Model {
     pub origin: DVec3,
     /// How many the file has.
     pub animations: usize,
+    /// If any of them can be played.
+    pub rig: Option<Arc<Rig>>,
 }
 
 impl Model {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Vertex;
 use super::limits::EXPORT_AGAIN;
+use super::rig::SkinVertex;
 
 /// How many of a point's normals a face is compared with. It keeps the tip of a fine cone from taking square time.
 const MAX_NORMALS_TRIED: usize = 16;
@@ -36,6 +37,8 @@ impl Smoothing {
 pub struct Surface {
     pub vertices: Vec<Vertex>,
     pub indices: Vec<u32>,
+    /// For each vertex, if it is skinned and its model moves. One that no joint pulls has no weights.
+    pub skin: Vec<SkinVertex>,
 }
 
 impl Vertex {
@@ -94,7 +97,7 @@ impl Surface {
         let (corners, indices) = weld(corners.iter().copied());
         let vertices = corners.into_iter().map(|corner| repaired(vertex(corner)?)).collect::<Result<Vec<_>>>()?;
         let lacks_normals = vertices.iter().any(|vertex| vertex.normal == Vec3::ZERO);
-        let surface = Self { vertices, indices };
+        let surface = Self { vertices, indices, skin: Vec::new() };
         Ok(if lacks_normals { surface.with_normals(smoothing) } else { surface })
     }
 
@@ -140,7 +143,7 @@ impl Surface {
             let vertex = self.vertices[index as usize];
             Vertex { normal: id.map_or(vertex.normal, |id| normals[id as usize].sum.normalize_or(Vec3::Y)), ..vertex }
         });
-        Self { vertices: vertices.collect(), indices }
+        Self { vertices: vertices.collect(), indices, skin: Vec::new() }
     }
 }
 

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use glam::DAffine3;
 
 use super::limits::{EXPORT_AGAIN, NODES, TRIANGLES, item};
+use super::rig::{Rig, SkinVertex};
 use super::surface::Surface;
 use super::{Material, Model, Vertex};
 
@@ -29,6 +30,8 @@ pub struct Node {
     /// A finished model that stands here.
     pub model: Option<Arc<Model>>,
     pub children: Vec<usize>,
+    /// Its number in the tree's rig.
+    pub bone: Option<u16>,
 }
 
 #[derive(Default)]
@@ -37,6 +40,8 @@ pub struct Tree {
     pub roots: Vec<usize>,
     pub transform: DAffine3,
     pub animations: usize,
+    /// It has no skins yet.
+    pub rig: Option<Rig>,
 }
 
 impl Tree {
@@ -76,7 +81,7 @@ impl Tree {
             let node = &self.nodes[index];
             let own = node
                 .meshes()
-                .fold([0, 1], |[triangles, parts], (_, indices, _)| [triangles + indices.len() as u64 / 3, parts + 1]);
+                .fold([0, 1], |[triangles, parts], (_, indices, ..)| [triangles + indices.len() as u64 / 3, parts + 1]);
             meshes += own[1];
             NODES.check(meshes)?;
             totals[index] = sum(&totals, own, &node.children)?;
@@ -87,10 +92,10 @@ impl Tree {
 
 impl Node {
     /// Its model's come first.
-    pub fn meshes(&self) -> impl Iterator<Item = (&[Vertex], &[u32], &Arc<Material>)> {
+    pub fn meshes(&self) -> impl Iterator<Item = (&[Vertex], &[u32], &Arc<Material>, &[SkinVertex])> {
         let of_model = self.model.iter().flat_map(|model| &model.meshes);
-        let own = self.pieces.iter().map(|(surface, material)| (&*surface.vertices, &*surface.indices, material));
-        let all = of_model.map(|mesh| (&*mesh.vertices, &*mesh.indices, &mesh.material)).chain(own);
-        all.filter(|(_, indices, _)| !indices.is_empty())
+        let own = self.pieces.iter().map(|(it, material)| (&*it.vertices, &*it.indices, material, &*it.skin));
+        let all = of_model.map(|mesh| (&*mesh.vertices, &*mesh.indices, &mesh.material, &[][..])).chain(own);
+        all.filter(|(_, indices, ..)| !indices.is_empty())
     }
 }

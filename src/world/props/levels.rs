@@ -1,13 +1,14 @@
 //! A model's levels of detail. Each allows twice the error of the one before, and spends it on leaving out the smallest
 //! parts and on simplifying the rest with meshoptimizer.
 
+use glam::{IVec2, Vec3};
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::clusters::{self, Cone};
-use super::{Alpha, Material, Mesh, Model};
-use crate::math::Aabb;
+use super::{Alpha, Material, Mesh, Model, SkinVertex};
+use crate::math::{Aabb, random};
 
 /// The finest and the coarsest error, as the powers of two by which the model's size is divided.
 const STEPS: std::ops::RangeInclusive<i32> = 3..=12;
@@ -19,6 +20,9 @@ const SMALL_PART: f64 = 1.5;
 const MOST_AREA_DROPPED: f32 = 0.08;
 /// What a change of normal, texture coordinates and colour costs, beside one of position.
 const WEIGHTS: [f32; 8] = [0.4, 0.4, 0.4, 4.0, 4.0, 0.5, 0.5, 0.5];
+
+/// Likewise for a change of the joints that a vertex follows, without which a straight limb would lose its knee.
+const JOINT_WEIGHTS: [f32; 3] = [0.5; 3];
 
 /// Some of one mesh's triangles.
 pub struct Shard {
@@ -43,15 +47,21 @@ impl Level {
 pub fn of(model: &Model, size_m: f32) -> Vec<Level> {
     let mut meshes = Vec::from_iter(model.meshes.iter().map(|mesh| mesh.indices.clone()));
     let (mut levels, mut droppable) = (vec![level(model, &meshes, 0.0)], droppable(model).into_iter().peekable());
+    // A part that has no size at rest may be grown by a clip.
+    let is_grown = Vec::from_iter(model.meshes.iter().map(|mesh| model.rig.is_some() && clusters::area(mesh) == 0.0));
     for error_m in STEPS.rev().map(|step| size_m * 0.5_f32.powi(step)) {
         while let Some((mesh, _)) = droppable.next_if(|(_, part_m)| *part_m < SMALL_PART * f64::from(error_m)) {
-            meshes[mesh].clear();
+            if !is_grown[mesh] {
+                meshes[mesh].clear();
+            }
         }
         // The errors of the steps before add up to the other half.
-        let simplify = |(indices, mesh): (&mut Vec<u32>, &Mesh)| {
-            *indices = simplified(mesh, indices, error_m / 2.0, model.meshes.len() > 1)
+        let simplify = |(mesh, indices): (usize, &mut Vec<u32>)| {
+            let skin = model.rig.as_ref().map(|rig| &rig.skins[mesh][..]);
+            *indices = simplified(&model.meshes[mesh], skin, indices, error_m / 2.0, model.meshes.len() > 1)
         };
-        meshes.par_iter_mut().zip(&model.meshes).filter(|(indices, _)| indices.len() > 3 * 12).for_each(simplify);
+        let each = meshes.par_iter_mut().enumerate();
+        each.filter(|(mesh, indices)| indices.len() > 3 * 12 && !is_grown[*mesh]).for_each(simplify);
         let triangles = meshes.iter().map(|indices| indices.len() / 3).sum::<usize>();
         if triangles > 0 && triangles as f32 <= WORTHWHILE * levels[levels.len() - 1].triangles() as f32 {
             levels.push(level(model, &meshes, error_m));
@@ -93,7 +103,13 @@ fn droppable(model: &Model) -> Vec<(usize, f64)> {
 }
 
 /// With `has_neighbours`, its open edges stay where they are, so that no crack opens between meshes.
-fn simplified(mesh: &Mesh, indices: &[u32], error_m: f32, has_neighbours: bool) -> Vec<u32> {
+fn simplified(
+    mesh: &Mesh,
+    skin: Option<&[SkinVertex]>,
+    indices: &[u32],
+    error_m: f32,
+    has_neighbours: bool,
+) -> Vec<u32> {
     // Cut-out cards would shrink to nothing one by one. An impostor takes their place.
     if matches!(mesh.material.alpha, Alpha::Mask(_)) {
         return indices.to_vec();
@@ -105,20 +121,23 @@ fn simplified(mesh: &Mesh, indices: &[u32], error_m: f32, has_neighbours: bool) 
         .flatten()
         .next()
         .map(|texture| texture.uv_set);
-    let attributes = Vec::from_iter(mesh.vertices.iter().map(|vertex| {
+    let weights = Vec::from_iter(WEIGHTS.into_iter().chain(skin.into_iter().flat_map(|_| JOINT_WEIGHTS)));
+    let mut attributes = Vec::with_capacity(weights.len() * mesh.vertices.len());
+    for (index, vertex) in mesh.vertices.iter().enumerate() {
         let (normal, uv, colour) =
             (vertex.normal, uv_set.map_or(glam::Vec2::ZERO, |set| vertex.uvs[set]), vertex.colour);
-        [normal.x, normal.y, normal.z, uv.x, uv.y, colour.x, colour.y, colour.z]
-    }));
+        attributes.extend([normal.x, normal.y, normal.z, uv.x, uv.y, colour.x, colour.y, colour.z]);
+        attributes.extend(skin.into_iter().flat_map(|skin| joints_as_point(&skin[index]).to_array()));
+    }
     let mut options = SimplifyOptions::ErrorAbsolute | SimplifyOptions::Permissive;
     options.set(SimplifyOptions::LockBorder, has_neighbours);
     let adapter = VertexDataAdapter::new(bytemuck::cast_slice(&positions), 12, 0).expect("a position has twelve bytes");
-    let (stride, locks) = (size_of_val(&WEIGHTS), seams(mesh, uv_set.is_some()));
+    let (stride, locks) = (size_of_val(&weights[..]), seams(mesh, uv_set.is_some()));
     let fewer = meshopt::simplify_with_attributes_and_locks(
         indices,
         &adapter,
-        attributes.as_flattened(),
-        &WEIGHTS,
+        &attributes,
+        &weights,
         stride,
         &locks,
         3 * 4,
@@ -127,6 +146,12 @@ fn simplified(mesh: &Mesh, indices: &[u32], error_m: f32, has_neighbours: bool) 
         None,
     );
     if fewer.is_empty() { indices.to_vec() } else { fewer }
+}
+
+/// Each joint has a point of its own, at random, and a vertex lies between those of its joints.
+fn joints_as_point(vertex: &SkinVertex) -> Vec3 {
+    let point = |joint: usize| Vec3::from([0, 1, 2].map(|axis| random(IVec2::new(joint as i32, axis), 1)));
+    vertex.influences().map(|(joint, weight)| weight * point(joint)).sum()
 }
 
 /// Creases in the normals may be smoothed over, but where a texture is cut, its two sides may lie any distance apart.
@@ -142,8 +167,6 @@ fn seams(mesh: &Mesh, is_textured: bool) -> Vec<SimplifyVertex> {
 
 #[cfg(test)]
 mod tests {
-    use glam::Vec3;
-
     use super::*;
     use crate::world::rock;
 

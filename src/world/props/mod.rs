@@ -6,7 +6,7 @@ mod levels;
 
 use std::sync::Arc;
 
-use glam::{DQuat, Vec3Swizzles};
+use glam::{DQuat, DVec3, Vec3Swizzles};
 use rustc_hash::FxHashSet;
 
 pub use behaviour::{Behaviour, Shape, Solidity};
@@ -14,6 +14,7 @@ pub use clusters::Cone;
 pub use levels::{Level, Shard};
 
 use super::population::{Extent, Kind, Object, Population};
+pub use crate::formats::models::rig::{Clip, Mix, Rig, SkinVertex, Strand};
 pub use crate::formats::models::{Alpha, Image, Interior, Material, Mesh, Model, Opening, Texture, Vertex, Wrap};
 use crate::math::Aabb;
 
@@ -30,6 +31,8 @@ pub struct Prop {
     pub levels: Arc<[Level]>,
     pub behaviour: Behaviour,
     extent: Extent,
+    /// No mix of its clips takes it further from its origin.
+    mixed_reach_m: f32,
 }
 
 impl Prop {
@@ -37,12 +40,13 @@ impl Prop {
         let whole = model.bounds();
         let aside = (whole.centre() - model.origin).with_y(0.0).as_vec3();
         if f64::from(aside.length()) > OFF_CENTRE * whole.size().max_element() {
-            let Model { meshes, interiors, origin, .. } = Arc::make_mut(&mut model);
+            let Model { meshes, interiors, origin, rig, .. } = Arc::make_mut(&mut model);
             meshes.iter_mut().flat_map(|mesh| &mut mesh.vertices).for_each(|vertex| vertex.position -= aside);
             interiors
                 .iter_mut()
                 .flat_map(|interior| &mut interior.openings)
                 .for_each(|opening| opening.middle -= aside);
+            rig.iter_mut().for_each(|rig| Arc::make_mut(rig).shift(-aside.as_dvec3()));
             *origin += aside.as_dvec3();
         }
         let (bounds, points) = (
@@ -52,9 +56,36 @@ impl Prop {
         let reach_m = points.map(|vertex| vertex.position.xz().length()).fold(1e-6, f32::max);
         let (low_m, high_m, size_m) =
             (bounds.min.y as f32, bounds.max.y as f32, (bounds.size().max_element() as f32).max(1e-6));
+        let mixed_reach_m = model.rig.as_ref().map_or(0.0, |rig| rig.reach_m());
+        let (reach_m, low_m, high_m) = model.rig.as_ref().map_or((reach_m, low_m, high_m), |rig| {
+            let far = DVec3::splat(mixed_reach_m);
+            let Aabb { min, max } = rig.swept().unwrap_or(Aabb { min: -far, max: far });
+            let swept_m = min.abs().max(max.abs()).xz().length().min(mixed_reach_m);
+            (reach_m.max(swept_m as f32), low_m.min(min.y as f32), high_m.max(max.y as f32))
+        });
         let extent = Extent { reach_m, low_m, high_m, size_m, nearer_m: reach_m.hypot((high_m - low_m) / 2.0) };
-        let (levels, behaviour) = (levels::of(&model, size_m).into(), Behaviour::default());
-        Self { name: String::new(), levels, behaviour, model, extent }
+        let behaviour = Behaviour { clip: model.rig.as_ref().map(|_| 0), ..Behaviour::default() };
+        let (levels, mixed_reach_m) = (levels::of(&model, size_m).into(), mixed_reach_m as f32);
+        Self { name: String::new(), levels, behaviour, model, extent, mixed_reach_m }
+    }
+
+    pub fn clips(&self) -> &[Clip] {
+        self.model.rig.as_ref().map_or(&[], |rig| &rig.clips)
+    }
+
+    /// A model without clips has no bones.
+    pub fn bone_names(&self) -> &[String] {
+        self.model.rig.as_ref().map_or(&[], |rig| &rig.bone_names)
+    }
+
+    /// The clip that its objects play.
+    pub fn playing(&self) -> Option<&Clip> {
+        self.clips().get(self.behaviour.clip? as usize)
+    }
+
+    /// Its extent holds each clip. A cross-fade may leave that, but stays this near its origin.
+    pub fn mixed_reach_m(&self) -> f32 {
+        self.mixed_reach_m
     }
 
     pub fn named(self, name: impl Into<String>) -> Self {
@@ -88,6 +119,7 @@ impl Prop {
         textures.map(|texture| texture.image.pixels.len()).sum::<usize>()
             + meshes.iter().map(|mesh| size_of_val(&mesh.vertices[..]) + size_of_val(&mesh.indices[..])).sum::<usize>()
             + shards.map(|shard| size_of_val(&shard.indices[..])).sum::<usize>()
+            + self.model.rig.as_ref().map_or(0, |rig| rig.bytes())
     }
 
     /// The share of its surface whose material is like this.

@@ -6,16 +6,17 @@ use anyhow::Result;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
+use super::database::Snapshot;
 use super::dressing::{DecalsRecord, EffectRecord};
 use super::ground::GroundRecord;
-use super::objects::{ForestRecord, PropsRecord};
+use super::objects::{ForestRecord, PropsRecord, StillPropsRecord};
 use super::parts::{Packer, PictureRecord, Unpacker, sound};
 use super::terrain::{HeightsRecord, LayerRecord};
 use crate::world::almanac::{Moment, Place};
 use crate::world::{Drape, Setting, Storage, Sun, World};
 
 #[derive(Serialize, Deserialize)]
-pub struct Manifest {
+pub struct Manifest<Props = PropsRecord> {
     heights: HeightsRecord,
     cover: LayerRecord,
     tint: LayerRecord,
@@ -24,7 +25,7 @@ pub struct Manifest {
     ground: Option<GroundRecord>,
     water_m: Option<f64>,
     forest: ForestRecord,
-    props: PropsRecord,
+    props: Props,
     decals: DecalsRecord,
     effects: Vec<EffectRecord>,
     setting: SettingRecord,
@@ -38,6 +39,14 @@ struct SettingRecord {
     /// Haze, clouds and waves.
     weather: [Option<f32>; 3],
     view: Option<[[f64; 3]; 2]>,
+}
+
+/// Of whichever format the file has.
+pub fn read(snapshot: &Snapshot, unpacker: &Unpacker, storage: &Storage) -> Result<World> {
+    match snapshot.format_version {
+        1 => unpacker.record::<Manifest<StillPropsRecord>>(&snapshot.root)?.world(unpacker, storage),
+        _ => unpacker.record::<Manifest>(&snapshot.root)?.world(unpacker, storage),
+    }
 }
 
 impl Manifest {
@@ -59,12 +68,14 @@ impl Manifest {
             setting: SettingRecord::of(Setting { view: setting.view.filter(|_| !is_for_hash), ..*setting }),
         })
     }
+}
 
+impl<Props: Into<PropsRecord> + Send> Manifest<Props> {
     pub fn world(self, unpacker: &Unpacker, storage: &Storage) -> Result<World> {
         sound(self.water_m.is_none_or(f64::is_finite), "the water's level")?;
         let (heights, (forest, props)) = rayon::join(
             || self.heights.heights(unpacker, storage),
-            || rayon::join(|| self.forest.forest(unpacker), || self.props.props(unpacker)),
+            || rayon::join(|| self.forest.forest(unpacker), || self.props.into().props(unpacker)),
         );
         let mut world = World { forest: forest?, props: props?, water_m: self.water_m, ..World::bare(heights?) };
         self.cover.fill(&mut world.paint.cover, unpacker)?;

@@ -12,6 +12,7 @@ mod models;
 mod objects;
 mod parts;
 mod recovery;
+mod rigs;
 #[cfg(test)]
 mod samples;
 mod terrain;
@@ -34,7 +35,7 @@ pub use self::recovery::{Leftover, Recovery};
 use super::{Storage, World};
 
 /// Raise it when any record changes, and go on reading the earlier ones.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 /// Editing never waits for the disk on a map of up to this many samples.
 const HELD_SAMPLES: u64 = 8193 * 8193;
 
@@ -97,7 +98,7 @@ impl Saved {
     fn load(file: &Path, locked: &Arc<Locked>, storage: &Storage) -> Result<Self> {
         let snapshot = Snapshot::checked(locked)?;
         let unpacker = Unpacker::new(&snapshot);
-        let world = unpacker.record::<Manifest>(&snapshot.root)?.world(&unpacker, storage)?;
+        let world = manifest::read(&snapshot, &unpacker, storage)?;
         let (format_version, root) = (snapshot.format_version, snapshot.root.clone());
         Ok(Self { file: file.to_owned(), world, format_version, root, index: unpacker.finish() })
     }

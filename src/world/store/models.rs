@@ -95,7 +95,7 @@ impl ModelRecord {
         Ok(Self { images, materials, shape })
     }
 
-    pub fn model(&self, images: &Images, unpacker: &Unpacker) -> Result<Arc<Model>> {
+    pub fn model(&self, images: &Images, unpacker: &Unpacker) -> Result<Model> {
         let images = Vec::from_iter(self.images.iter().map(|picture| &images.0[&picture.digest()]));
         let materials = self.materials.iter().map(|material| material.material(&images)).collect::<Result<Vec<_>>>()?;
         let ShapeRecord { meshes, interiors, origin, animations } = unpacker.record(&self.shape)?;
@@ -121,12 +121,12 @@ impl ModelRecord {
             Opening { middle, half_sides: [across, up], outward }
         };
         let interiors = interiors.iter().map(|all| Interior { openings: all.iter().map(opening).collect() }).collect();
-        Ok(Arc::new(Model { meshes, interiors, origin: origin.into(), animations }))
+        Ok(Model { meshes, interiors, origin: origin.into(), animations, rig: None })
     }
 }
 
 impl ShapeRecord {
-    fn of(Model { meshes, interiors, origin, animations }: &Model, materials: Vec<usize>) -> Self {
+    fn of(Model { meshes, interiors, origin, animations, rig: _ }: &Model, materials: Vec<usize>) -> Self {
         let vertex = |&Vertex { position: p, normal: n, uvs: [a, b], colour: c }: &Vertex| {
             [p.x, p.y, p.z, n.x, n.y, n.z, a.x, a.y, b.x, b.y, c.x, c.y, c.z, c.w]
         };

@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::database::damaged;
 use super::models::{Images, ModelRecord};
 use super::parts::{Blob, Identity, Packer, Unpacker, are_finite, sound};
+use super::rigs::LifeRecord;
 use crate::tree::Recipe;
 use crate::world::forest::{MAX_KINDS, TreeKind};
 use crate::world::population::MAX_OBJECTS;
@@ -29,6 +30,14 @@ pub struct ForestRecord {
 
 #[derive(Serialize, Deserialize)]
 pub struct PropsRecord {
+    still: StillPropsRecord,
+    /// For each kind.
+    lives: Vec<LifeRecord>,
+}
+
+/// All that format 1 had of them.
+#[derive(Serialize, Deserialize)]
+pub struct StillPropsRecord {
     kinds: Vec<(String, ModelRecord)>,
     squares: Vec<Blob>,
 }
@@ -58,14 +67,25 @@ impl PropsRecord {
     pub fn of(props: &Props, heights: &Heights, packer: &Packer) -> Result<Self> {
         let kind = |prop: &Prop| Ok((prop.name.clone(), ModelRecord::of(&prop.model, packer)?));
         let kinds = props.kinds().par_iter().map(kind).collect::<Result<_>>()?;
-        Ok(Self { kinds, squares: pack(props.objects(), heights, packer)? })
+        let lives = props.kinds().par_iter().map(|prop| LifeRecord::of(prop, packer)).collect::<Result<_>>()?;
+        Ok(Self { still: StillPropsRecord { kinds, squares: pack(props.objects(), heights, packer)? }, lives })
     }
 
     pub fn props(&self, unpacker: &Unpacker) -> Result<Props> {
-        let images = Images::of(self.kinds.iter().map(|(_, model)| model), unpacker)?;
-        let kind = |(name, model): &(String, ModelRecord)| Ok(Prop::new(model.model(&images, unpacker)?).named(name));
-        let kinds = self.kinds.par_iter().map(kind).collect::<Result<_>>()?;
-        Ok(Props::new(kinds, unpack(&self.squares, self.kinds.len(), unpacker)?))
+        let Self { still: StillPropsRecord { kinds, squares }, lives } = self;
+        sound(lives.len() == kinds.len(), "the list of models")?;
+        let images = Images::of(kinds.iter().map(|(_, model)| model), unpacker)?;
+        let kind = |((name, model), life): (&(String, ModelRecord), &LifeRecord)| {
+            Ok(life.prop(model.model(&images, unpacker)?, unpacker)?.named(name))
+        };
+        let props = kinds.par_iter().zip(lives).map(kind).collect::<Result<_>>()?;
+        Ok(Props::new(props, unpack(squares, kinds.len(), unpacker)?))
+    }
+}
+
+impl From<StillPropsRecord> for PropsRecord {
+    fn from(still: StillPropsRecord) -> Self {
+        Self { lives: still.kinds.iter().map(|_| LifeRecord::default()).collect(), still }
     }
 }
 

@@ -71,7 +71,7 @@ fn model() -> Model {
         Mesh { vertices, indices: vec![0, 1, 2, 0, 2, 3], material: <_>::default(), parent: None, interior: None };
     let inner = Mesh { material: material.into(), parent: Some(0), interior: Some(0), ..outer.clone() };
     let interiors = vec![Interior { openings: vec![OPENING] }];
-    Model { meshes: vec![outer, inner], interiors, origin: DVec3::new(7.0, 0.0, -2.0), animations: 3 }
+    Model { meshes: vec![outer, inner], interiors, origin: DVec3::new(7.0, 0.0, -2.0), animations: 3, rig: None }
 }
 
 /// Made from files that it writes into `folder`.

@@ -172,7 +172,7 @@ impl Array<'_> {
 /// Read an element at a time, since many small primitives may share one huge accessor.
 pub struct Accessor<'a> {
     pub count: usize,
-    width: usize,
+    pub width: usize,
     unit: Option<f64>,
     dense: Option<Array<'a>>,
     sparse: Option<(Vec<usize>, Array<'a>)>,

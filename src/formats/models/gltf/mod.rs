@@ -1,5 +1,6 @@
 //! Reads glTF 2.0 and GLB.
 
+mod animation;
 mod document;
 mod material;
 mod primitive;
@@ -9,9 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use glam::{DAffine3, DMat4, DQuat, DVec4};
+use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Vec4};
 use rayon::prelude::*;
 
+use self::animation::JointNumbers;
 use self::document::{Accessor, Document};
 use self::primitive::Pose;
 use super::limits::{NODES, item};
@@ -32,7 +34,9 @@ pub fn read(source: &Source) -> Result<Tree> {
         Some((node.mesh?, (node.skin.is_some() || node.weights.is_some()).then_some(index)))
     };
     let shown = tree.bottom_up(&tree.roots)?;
-    let shapes = read_shapes(source, &document, &world, shown.iter().filter_map(|&index| shape_of(index)).collect())?;
+    let numbers = animation::read(source, &document, &mut tree, &shown)?;
+    let shapes = shown.iter().filter_map(|&index| shape_of(index)).collect();
+    let shapes = read_shapes(source, &document, &world, &numbers, shapes)?;
     for (index, shape) in shown.into_iter().filter_map(|index| Some((index, shape_of(index)?))) {
         let pieces = &shapes[&shape];
         let Some(instancing) = &root.nodes[index].extensions.instancing else {
@@ -54,6 +58,7 @@ fn read_shapes(
     source: &Source,
     document: &Document,
     world: &[DAffine3],
+    numbers: &JointNumbers,
     shapes: BTreeSet<Shape>,
 ) -> Result<BTreeMap<Shape, Arc<[Piece]>>> {
     let root = &document.root;
@@ -74,6 +79,7 @@ fn read_shapes(
         let pose = Pose {
             weights: poser.and_then(|node| root.nodes[node].weights.as_ref()).unwrap_or(&mesh.weights),
             joints: poser.map_or(Ok(Vec::new()), |node| joints(document, world, node))?,
+            numbers: poser.and_then(|node| numbers.get(&root.nodes[node].skin?)).map_or(&[], Vec::as_slice),
         };
         let pieces = mesh.primitives.par_iter().map(|given| {
             let surface = primitive::read(source, document, given, &pose).with_context(|| format!("mesh {index}"))?;
@@ -95,6 +101,19 @@ fn bare_node(given: &schema::Node) -> Node {
     Node { name, role, transform, children: given.children.clone(), ..Node::default() }
 }
 
+/// Its translation, rotation and scale, as a bone has them.
+fn trs(node: &schema::Node) -> [Vec4; 3] {
+    let (scale, rotation, translation) = match node.matrix {
+        Some(matrix) => affine(matrix).to_scale_rotation_translation(),
+        None => (node.scale.map_or(DVec3::ONE, DVec3::from), quaternion(node.rotation), node.translation.into()),
+    };
+    [translation.extend(0.0), rotation.into(), scale.extend(0.0)].map(|it| it.as_vec4())
+}
+
+fn quaternion(rotation: Option<[f64; 4]>) -> DQuat {
+    DQuat::from_vec4(DVec4::from(rotation.unwrap_or_default()).normalize_or(DVec4::W))
+}
+
 fn affine(columns: [f64; 16]) -> DAffine3 {
     DAffine3::from_mat4(DMat4::from_cols_array(&columns))
 }
@@ -102,7 +121,7 @@ fn affine(columns: [f64; 16]) -> DAffine3 {
 fn compose(scale: Option<[f64; 3]>, rotation: Option<[f64; 4]>, translation: Option<[f64; 3]>) -> DAffine3 {
     DAffine3::from_scale_rotation_translation(
         scale.unwrap_or([1.0; 3]).into(),
-        DQuat::from_vec4(DVec4::from(rotation.unwrap_or_default()).normalize_or(DVec4::W)),
+        quaternion(rotation),
         translation.unwrap_or_default().into(),
     )
 }
@@ -132,13 +151,19 @@ fn joints(document: &Document, world: &[DAffine3], node: usize) -> Result<Vec<Pl
     let Some(skin) = document.root.nodes[node].skin.filter(|_| node_from_world.is_finite()) else {
         return Ok(Vec::new());
     };
-    let skin = item(&document.root.skins, skin, "skin")?;
-    let binds = skin.inverse_bind_matrices.map(|index| document.accessor(index)).transpose()?;
-    let joints = skin.joints.iter().enumerate().map(|(place, &joint)| {
-        let joint_from_mesh = element(binds.as_ref(), place)?.map_or(DAffine3::IDENTITY, affine);
+    let joints = binds(document, skin)?.map(|bind| {
+        let (joint, joint_from_mesh) = bind?;
         Ok(Placement::new(node_from_world * *item(world, joint, "joint node")? * joint_from_mesh))
     });
     joints.collect()
+}
+
+/// Each joint's node, and its inverse bind matrix.
+fn binds(document: &Document, skin: usize) -> Result<impl Iterator<Item = Result<(usize, DAffine3)>>> {
+    let skin = item(&document.root.skins, skin, "skin")?;
+    let matrices = skin.inverse_bind_matrices.map(|index| document.accessor(index)).transpose()?;
+    let matrix = move |place| anyhow::Ok(element(matrices.as_ref(), place)?.map_or(DAffine3::IDENTITY, affine));
+    Ok(skin.joints.iter().enumerate().map(move |(place, &joint)| Ok((joint, matrix(place)?))))
 }
 
 fn instances(document: &Document, attributes: &schema::Attributes, nodes: usize) -> Result<Vec<DAffine3>> {

@@ -1,12 +1,13 @@
 //! A glTF primitive's triangles, morphed and skinned as the file leaves them.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::document::{Accessor, Document};
 use super::schema::Primitive;
 use crate::formats::models::Vertex;
-use crate::formats::models::limits::item;
+use crate::formats::models::limits::{EXPORT_AGAIN, item};
 use crate::formats::models::polygon::{fan, strip};
+use crate::formats::models::rig::SkinVertex;
 use crate::formats::models::source::Source;
 use crate::formats::models::surface::{Placement, Smoothing, Surface};
 
@@ -18,6 +19,8 @@ const FAN: u32 = 6;
 pub struct Pose<'a> {
     pub weights: &'a [f32],
     pub joints: Vec<Placement>,
+    /// Those of the joints in the rig, if there is one.
+    pub numbers: &'a [u16],
 }
 
 /// Points and lines give an empty surface.
@@ -52,16 +55,43 @@ pub fn read(source: &Source, document: &Document, primitive: &Primitive, pose: &
             vertex.position += or_zero(offsets)? * *weight;
             vertex.normal += or_zero(turns)? * *weight;
         }
-        let mut influences = Vec::new();
-        for (joints, weights) in &skins {
-            let pairs = joints.get::<4>(index, 0.0)?.into_iter().zip(weights.get::<4>(index, 0.0)?);
+        Ok(vertex)
+    };
+    let mut surface = Surface::new(&corners, vertex, |_| Smoothing::Flat)?;
+    if !skins.is_empty() {
+        skin(&mut surface, &corners, &skins, pose)?;
+    }
+    Ok(surface)
+}
+
+/// Puts the vertices into the rest pose, and keeps them as they were for the rig, with their four strongest joints.
+fn skin(surface: &mut Surface, corners: &[u32], sets: &[(Accessor, Accessor)], pose: &Pose) -> Result<()> {
+    let mut sources = vec![0; surface.vertices.len()];
+    surface.indices.iter().zip(corners).for_each(|(&index, &corner)| sources[index as usize] = corner as usize);
+    let mut influences = Vec::new();
+    for (vertex, source) in surface.vertices.iter_mut().zip(sources) {
+        influences.clear();
+        for (joints, weights) in sets {
+            let pairs = joints.get::<4>(source, 0.0)?.into_iter().zip(weights.get::<4>(source, 0.0)?);
             for (joint, weight) in pairs.filter(|(_, weight)| *weight > 0.0) {
-                influences.push((*item(&pose.joints, joint as usize, "joint")?, weight as f32));
+                influences.push((item(&pose.joints, joint as usize, "joint").map(|_| joint as usize)?, weight as f32));
             }
         }
-        Ok(vertex.skinned(influences))
-    };
-    Surface::new(&corners, vertex, |_| Smoothing::Flat)
+        let Vertex { position, normal, .. } = *vertex;
+        *vertex = vertex.skinned(influences.iter().map(|&(joint, weight)| (pose.joints[joint], weight)));
+        vertex.normal = vertex.normal.normalize_or(normal);
+        ensure!(vertex.position.is_finite(), "a skinned position is NaN or infinite; {EXPORT_AGAIN}");
+        if !pose.numbers.is_empty() {
+            influences.sort_by(|(_, a), (_, b)| b.total_cmp(a));
+            influences.truncate(4);
+            let total = influences.iter().map(|(_, weight)| weight).sum::<f32>();
+            let strongest = [0, 1, 2, 3].map(|rank| influences.get(rank).copied().unwrap_or_default());
+            let joints = strongest.map(|(joint, _)| pose.numbers[joint]);
+            let weights = strongest.map(|(_, weight)| if total > 0.0 { weight / total } else { 0.0 });
+            surface.skin.push(SkinVertex { position, normal, joints, weights });
+        }
+    }
+    Ok(())
 }
 
 fn corners(source: &Source, mode: u32, indices: Option<&Accessor>, vertices: usize) -> Result<Vec<u32>> {

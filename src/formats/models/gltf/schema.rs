@@ -1,4 +1,4 @@
-//! As much of glTF's JSON as a still model needs. Nothing here has been checked.
+//! As much of glTF's JSON as a model needs. Nothing here has been checked.
 
 use std::collections::HashMap;
 
@@ -28,7 +28,7 @@ pub struct Root {
     pub nodes: Vec<Node>,
     pub meshes: Vec<Mesh>,
     pub skins: Vec<Skin>,
-    pub animations: Vec<IgnoredAny>,
+    pub animations: Vec<Animation>,
     pub accessors: Vec<Accessor>,
     pub buffer_views: Vec<View>,
     pub buffers: Vec<Buffer>,
@@ -92,6 +92,33 @@ pub struct Primitive {
 pub struct Skin {
     pub joints: Vec<usize>,
     pub inverse_bind_matrices: Option<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Animation {
+    pub name: Option<String>,
+    pub channels: Vec<Channel>,
+    pub samplers: Vec<Keys>,
+}
+
+#[derive(Deserialize)]
+pub struct Channel {
+    pub sampler: usize,
+    pub target: Target,
+}
+
+#[derive(Deserialize)]
+pub struct Target {
+    pub node: Option<usize>,
+    pub path: String,
+}
+
+#[derive(Deserialize)]
+pub struct Keys {
+    pub input: usize,
+    pub output: usize,
+    pub interpolation: Option<String>,
 }
 
 #[derive(Deserialize)]
