@@ -92,8 +92,15 @@ const int STYLE_DIM = 1 << 8;
 const int STYLE_GLASS = 1 << 9;
 const int STYLE_CARD = 1 << 10;
 
+// How a clip's track runs between its keys.
+const int CURVE_STEP = 0;
+const int CURVE_LINEAR = 1;
+const int CURVE_CUBIC = 2;
+
 const int CASCADE_COUNT = 4;
 const int CASCADE_TEXELS = 2048;
+// Its texels are drawn in whole blocks, so that a slow camera draws in few frames.
+const int CASCADE_BLOCK = 64;
 // The outer share of a cascade's radius, over which it blends into the next.
 const float CASCADE_SEAM = 0.12;
 const int SWEEP_WINDOWS = 4;
@@ -130,6 +137,8 @@ const int SLOT_CHOSEN = 14;
 const int SLOT_KINDS = 15;
 const int SLOT_VERTICES = 16;
 const int SLOT_QUADS = 17;
+// No shader draws both trees and models.
+const int SLOT_SKINS = SLOT_QUADS;
 const int SLOT_TEXTURES = 18;
 const int SLOT_IMPOSTORS = 19;
 const int SLOT_SHAPES = 20;
@@ -162,9 +171,10 @@ const int SLOT_DECAL_PICTURES = 51;
 const int SLOT_TUFTS = 52;
 const int SLOT_EXPOSURE = 53;
 const int SLOT_PARAMETERS = 54;
-// The first of as many as an effect reads.
+// The first of as many as an effect or a compute pass reads.
 const int SLOT_INPUTS = 55;
 // The first of as many as a pass writes.
 const int SLOT_TARGET = 59;
+const int SLOT_JOINTS = 63;
 
 #endif

@@ -1,6 +1,6 @@
 #version 460
-#include "props/vertex.glsl"
+#include "props/standing.glsl"
 
 void main() {
-    gl_Position = view.clip_from_relative * vec4(placed(choice(gl_InstanceIndex).object), 1);
+    gl_Position = view.clip_from_relative * vec4(placed().position, 1);
 }

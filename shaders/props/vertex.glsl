@@ -1,5 +1,5 @@
 // The vertices of all models.
-#include "objects/chosen.glsl"
+#include "common/view.glsl"
 
 // Plain floats, since a struct with a vec3 in it would be padded.
 struct PropVertex {
@@ -14,8 +14,13 @@ struct PropVertex {
 layout(binding = SLOT_VERTICES) readonly buffer VertexBlock { PropVertex vertices[]; };
 
 #define VERTEX vertices[gl_VertexIndex]
+#define VEC3(floats) vec3(floats[0], floats[1], floats[2])
+#define NORMAL(words) vec3(unpackSnorm2x16(words[0]), unpackSnorm2x16(words[1]).x)
 
-vec3 placed(Object object) {
-    precise vec3 position = relative(object.position) + object.scale * turned(object.turn, vec3(VERTEX.position[0], VERTEX.position[1], VERTEX.position[2]));
-    return position;
-}
+// A vertex of one of a draw's instances. Its position is relative to the eye.
+struct Placed {
+    vec3 position;
+    vec3 normal;
+    // Of the pixels.
+    vec2 share;
+};

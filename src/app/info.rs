@@ -10,6 +10,7 @@ use super::model_names::Named;
 use super::scene_options::SceneOptions;
 use super::{print, warn};
 use crate::formats::models::Library;
+use crate::formats::models::rig::{Clip, Rig};
 use crate::formats::{Heightmap, Summary, Units, printable};
 use crate::math::{Aabb, Rect};
 use crate::tree::{Level, Recipe};
@@ -27,14 +28,20 @@ pub fn run(args: &InfoArgs) -> Result<()> {
             let library = Library::default();
             let model = library.read(&file)?;
             library.warnings().iter().for_each(|warning| warn(warning));
-            describe_model("model", model.triangles(), model.bounds(), model.animations, args.json)
+            describe_model(
+                "model",
+                model.triangles(),
+                model.bounds(),
+                (model.animations, model.rig.as_deref()),
+                args.json,
+            )
         }
         Some(Named::TreeFile(file)) => {
             let Level { bark, leaves } =
                 &Recipe::read(&file)?.grow().with_context(|| file.display().to_string())?.levels[0];
             let bounds =
                 Aabb::around(bark.vertices.iter().chain(&leaves.vertices).map(|vertex| vertex.position.as_dvec3()));
-            describe_model("tree", (bark.indices.len() + leaves.indices.len()) / 3, bounds, 0, args.json)
+            describe_model("tree", (bark.indices.len() + leaves.indices.len()) / 3, bounds, (0, None), args.json)
         }
         _ => describe_heightmap(args, &inputs),
     }
@@ -74,17 +81,30 @@ fn describe_world(saved: &Saved, args: &InfoArgs) -> Result<()> {
     print(&lines.join("\n"))
 }
 
-fn describe_model(kind: &str, triangles: usize, bounds: Aabb, animations: usize, json: bool) -> Result<()> {
+fn describe_model(
+    kind: &str,
+    triangles: usize,
+    bounds: Aabb,
+    (animations, rig): (usize, Option<&Rig>),
+    json: bool,
+) -> Result<()> {
+    let (clips, bones): (&[Clip], &[String]) = rig.map_or((&[], &[]), |rig| (&rig.clips, &rig.bone_names));
     let [bounds_min, bounds_max] = [bounds.min, bounds.max].map(|corner| corner.to_array());
     if json {
+        let clips = Vec::from_iter(clips.iter().map(|clip| json!({"name": clip.name, "seconds": clip.seconds})));
         let info = json!({
             "kind": kind, "triangles": triangles, "bounds_min": bounds_min, "bounds_max": bounds_max, "animations": animations,
+            "clips": clips, "bones": bones,
         });
         return print(&format!("{info:#}"));
     }
-    print(&format!(
-        "{kind:<10} {triangles} triangles, {animations} animations\nbounds     {bounds_min:.3?} to {bounds_max:.3?} m"
-    ))
+    let mut lines = vec![
+        format!("{kind:<10} {triangles} triangles, {animations} animations"),
+        format!("bounds     {bounds_min:.3?} to {bounds_max:.3?} m"),
+    ];
+    lines.extend(clips.iter().map(|clip| format!("clip       {}, {:.3} s", clip.name, clip.seconds)));
+    lines.extend((!bones.is_empty()).then(|| format!("bones      {}", bones.join(", "))));
+    print(&lines.join("\n"))
 }
 
 fn describe_heightmap(args: &InfoArgs, inputs: &Inputs) -> Result<()> {

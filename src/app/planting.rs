@@ -54,6 +54,24 @@ fn grow(recipe: Recipe, named: &Named) -> Result<TreeKind> {
     Ok(TreeKind::of(recipe).with_context(source)?.named(named.name()))
 }
 
+/// `--clip`. Models that have no clip of that name go on as they were.
+pub fn play_clip(world: &mut World, name: &str) -> Result<()> {
+    let number = |prop: &Prop| {
+        let mut names = prop.clips().iter().map(|clip| &clip.name);
+        names.clone().position(|own| own == name).or_else(|| names.position(|own| own.eq_ignore_ascii_case(name)))
+    };
+    let (mut kinds, is_none) = (world.props.kinds().to_vec(), name.eq_ignore_ascii_case("none"));
+    if !is_none && kinds.iter().all(|prop| number(prop).is_none()) {
+        let known = kinds.iter().flat_map(Prop::clips).take(20).map(|clip| &*clip.name).chain(["none"]);
+        bail!("no model here has a clip called {name:?}; give --clip one of: {}", Vec::from_iter(known).join(", "));
+    }
+    for prop in &mut kinds {
+        prop.behaviour.clip = number(prop).map(|clip| clip as u32).or(prop.behaviour.clip).filter(|_| !is_none);
+    }
+    world.props = Props::new(kinds, world.props.objects().to_vec());
+    Ok(())
+}
+
 enum Loaded {
     Tree(Box<Recipe>),
     Model(Arc<Model>),

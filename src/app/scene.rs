@@ -138,6 +138,7 @@ pub fn build_world(inputs: &Inputs) -> Result<Built> {
         planting.scatter(&world, inputs.seed())?;
     }
     let files = planting.finish(&mut world)?;
+    options.clip.iter().try_for_each(|name| super::planting::play_clip(&mut world, name))?;
     Ok(Built { sources: inputs.sources(&world, &files), world, saved })
 }
 

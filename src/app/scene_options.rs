@@ -42,6 +42,9 @@ pub struct SceneOptions {
     /// Where NAME.tree, NAME.glb and so on are looked for, before the built-in species and models
     #[arg(long, value_name = "DIR")]
     pub models: Option<PathBuf>,
+    /// The clip that animated models play, or none [default: each one's first]
+    #[arg(long, value_name = "NAME")]
+    pub clip: Option<String>,
     /// Scatter trees by slope, altitude and moisture [default: only in the built-in world; --forest=false for none]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub forest: Option<bool>,
@@ -150,6 +153,7 @@ impl SceneOptions {
             objects: either(self.objects, file.objects),
             object: either(self.object, file.object),
             models: self.models.or(file.models),
+            clip: self.clip.or(file.clip),
             forest: self.forest.or(file.forest),
             hamlet: self.hamlet.or(file.hamlet),
             drape: self.drape.or(file.drape),

@@ -34,6 +34,8 @@ pub enum DepthTest {
     ReadOnly,
     /// What lies before the near plane is flattened onto it, not clipped.
     WriteClamped,
+    /// Whatever is there.
+    Replace,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -108,10 +110,12 @@ impl Pipeline {
             .line_width(1.0);
         let multisample =
             vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(sample_count(desc.is_multisampled));
+        let compare =
+            if test == Some(DepthTest::Replace) { vk::CompareOp::ALWAYS } else { vk::CompareOp::GREATER_OR_EQUAL };
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(test.is_some())
             .depth_write_enable(test.is_some_and(|test| test != DepthTest::ReadOnly))
-            .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+            .depth_compare_op(compare);
         let (formats, blends): (Vec<_>, Vec<_>) = desc.colour.iter().map(|&(f, blend)| (f, blend_state(blend))).unzip();
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&blends);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default()

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use glam::{UVec2, Vec3Swizzles};
 
+use super::actors::Onlooker;
 use super::canvas::{Canvas, Copier, Style};
 use super::decals::Decals;
 use super::effects::{Effects, Occasion};
@@ -22,6 +23,7 @@ use super::{Quality, Shot, Show, Strategy};
 use crate::gpu::{BufferSlice, Load};
 use crate::graph::{Bindings, Graph, RecordStrategy};
 use crate::math::{Aabb, Frustum};
+use crate::world::cast::Cast;
 use crate::world::decals::Decal;
 use crate::world::{Camera, Dirty, World};
 
@@ -108,6 +110,15 @@ impl Features {
         Ok(())
     }
 
+    pub fn cast(&mut self, cast: Cast) {
+        self.scenery.actors.roster.cast(&self.world, cast);
+    }
+
+    /// What the next frame will allocate because something has begun to move.
+    pub fn pending_bytes(&self) -> i64 {
+        if self.scenery.actors.roster.is_empty() { 0 } else { self.shadows.bytes_to_move() }
+    }
+
     /// The most that a frame's transient images may take: the scene, its depth and the picture; and what glass, an
     /// effect, water and more samples add to that.
     pub fn bytes_per_pixel(&self, shot: &Shot) -> i64 {
@@ -126,7 +137,7 @@ impl Features {
         let (ground, water, shadows) = graph.culling(|| {
             let ground = self.terrain.select_visible(heights, &view);
             let water = self.water.as_ref().map_or(Vec::new(), |water| water.in_view(&view, shot));
-            let objects = Scenery::receivers(&self.world, &view, shadows::RANGE_M);
+            let objects = self.scenery.receivers(&self.world, &view, shadows::RANGE_M);
             let shadows =
                 self.shadows.plan(heights, &mut self.terrain, shot, ground.bounds().chain(&water).chain(&objects));
             (ground, water, shadows)
@@ -151,6 +162,7 @@ impl Features {
         let bindings = self.pyramid.as_ref().map_or_else(Bindings::default, |pyramid| pyramid.none.clone());
         let bindings = bindings.buffer(SLOT_VIEW, graph.stage(&[ground.view.uniform()])?);
         let bindings = self.terrain.bind(graph, &world.heights, shot, bindings)?;
+        self.pose(graph, &view, shot)?;
         let bindings = self.shadows.draw(graph, world, &self.terrain, &mut self.scenery, shadows, bindings)?;
         let bindings = self.sky.bind(graph, world, shot, bindings)?;
         let bindings = self.decals.bind(graph, &view, world.decals.placed.iter().chain(&self.marks), bindings)?;
@@ -160,8 +172,9 @@ impl Features {
         // them, it and the sky cover every pixel.
         let lists = self.terrain.draw(graph, world, &ground, style, &bindings)?;
         scene.begin(graph, "terrain", if shot.show.is_radiance() { Load::Discard } else { Load::Clear }, lists);
-        let Lists { props, trees, dim, glass } = self.objects(graph, &view, style, &scene, &bindings)?;
+        let Lists { props, actors, trees, dim, glass } = self.objects(graph, &view, style, &scene, &bindings)?;
         scene.draw(graph, "props", props);
+        scene.draw(graph, "actors", actors);
         scene.draw(graph, "trees", trees);
         let lists = self.sky.draw(graph, shot, &bindings)?;
         scene.draw(graph, "sky", lists);
@@ -189,6 +202,18 @@ impl Features {
         Ok((self.effects.draw(graph, occasion, resolved, bindings)?, distances))
     }
 
+    /// Readies what moves, for the camera and the cascades. When nothing does, its memory is given back.
+    fn pose(&mut self, graph: &mut Graph, view: &View, shot: &Shot) -> Result<()> {
+        let is_moving = !self.scenery.actors.roster.is_empty();
+        self.shadows.let_move(graph.device(), is_moving)?;
+        if !is_moving {
+            self.scenery.actors.forget();
+            return Ok(());
+        }
+        let views = Vec::from_iter([(Onlooker::Camera, *view)].into_iter().chain(self.shadows.views(shot)));
+        self.scenery.stage(graph, &self.world, &views, shot.seconds)
+    }
+
     fn objects(
         &mut self,
         graph: &mut Graph,
@@ -197,11 +222,11 @@ impl Features {
         scene: &Canvas,
         bindings: &Bindings,
     ) -> Result<Lists> {
-        if style.show == Show::Map || self.scenery.is_empty() {
+        if style.show == Show::Map {
             return Ok(Lists::default());
         }
         let mut bindings = bindings.clone();
-        if let Some(pyramid) = &mut self.pyramid {
+        if let Some(pyramid) = self.pyramid.as_mut().filter(|_| !self.scenery.is_empty()) {
             if self.frozen.is_none() {
                 pyramid.build(graph, view, scene.depth())?;
             }

@@ -1,7 +1,7 @@
 //! The structs that Rust writes and GLSL reads. The shader that declares each one explains its fields.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DAffine3, DMat4, IVec2, Mat4, UVec3, Vec2, Vec3, Vec4};
+use glam::{DAffine3, DMat4, IVec2, IVec4, Mat4, UVec3, Vec2, Vec3, Vec4};
 
 use super::shaders::{CASCADE_COUNT, CLEARING_CAPACITY, MAP_COUNT, MATERIAL_CAPACITY, RULE_CAPACITY, SWEEP_WINDOWS};
 
@@ -274,6 +274,46 @@ shared! {
         turn: Vec2,
         kind: u32,
         _padding: u32,
+    }
+
+    struct Actor {
+        rotation: Vec4,
+        position: Vec3,
+        scale: f32,
+        first_joint: i32,
+        skin_offset: i32,
+        _padding: Vec2,
+    }
+
+    struct SkinVertex {
+        position: Vec3,
+        normal: [i16; 4],
+        joints: [u16; 4],
+        weights: [u16; 4],
+    }
+
+    struct Bone {
+        frame: [Vec4; 3],
+        rest: [Vec4; 3],
+        parent: i32,
+        _padding: Vec3,
+    }
+
+    struct Track {
+        first_time: u32,
+        keys: u32,
+        first_value: u32,
+        curve: u32,
+    }
+
+    struct Pose {
+        first_tracks: IVec4,
+        seconds: Vec4,
+        weights: Vec4,
+        first_bone: u32,
+        bones: u32,
+        joints: u32,
+        first_matrix: u32,
     }
 
     struct Kind {

@@ -1,5 +1,6 @@
 //! Draws a world. `frame.rs` is the table of contents; each feature has a module that declares its passes.
 
+mod actors;
 mod canvas;
 mod decals;
 mod effects;

@@ -9,6 +9,7 @@ use super::frame::Features;
 use super::{PendingPicture, Picture, Quality, Shot, Strategy, TileCounts};
 use crate::gpu::{Device, Image, ImageDesc, Swapchain, vk};
 use crate::graph::{FrameReport, Frames, Graph};
+use crate::world::cast::Cast;
 use crate::world::decals::Decal;
 use crate::world::{Camera, Dirty, World};
 
@@ -76,6 +77,11 @@ impl Renderer {
         self.frames.submit(graph, None).and(followed)
     }
 
+    /// Draws its actors, and their shadows, until the next call.
+    pub fn cast(&mut self, cast: Cast) {
+        self.features.cast(cast);
+    }
+
     /// Draws these over the world's own decals, until the next call.
     pub fn mark(&mut self, marks: Vec<Decal>) {
         self.features.marks = marks;
@@ -84,11 +90,12 @@ impl Renderer {
     /// Gives the tile pool the size that suits the picture and the memory that there is. Returns whether it starts
     /// empty. This is the one case in which a frame waits for the GPU to be idle.
     fn fit_pool(&mut self, shot: &Shot, size: UVec2) -> Result<bool> {
-        let target_bytes = self.features.bytes_per_pixel(shot);
+        let (target_bytes, pending_bytes) = (self.features.bytes_per_pixel(shot), self.features.pending_bytes());
         let (terrain, pixels) = (&mut self.features.terrain, size.as_i64vec2().element_product());
-        let spare_bytes = (target_bytes + COPY_BYTES_PER_PIXEL) * pixels + STAGING_BYTES;
+        let spare_bytes = (target_bytes + COPY_BYTES_PER_PIXEL) * pixels + STAGING_BYTES + pending_bytes;
         let is_resized = std::mem::replace(&mut self.size, (size, target_bytes)) != (size, target_bytes);
-        let is_due = is_resized || terrain.is_outgrown_by(size) || self.frames_until_budget_check == 0;
+        let is_due =
+            is_resized || pending_bytes > 0 || terrain.is_outgrown_by(size) || self.frames_until_budget_check == 0;
         self.frames_until_budget_check =
             self.frames_until_budget_check.checked_sub(1).unwrap_or(FRAMES_BETWEEN_BUDGET_CHECKS);
         if !is_due {
@@ -98,7 +105,7 @@ impl Renderer {
         if is_resized && self.device.memory_room_bytes() < spare_bytes {
             self.frames.drain()?;
         }
-        let needed_bytes = (COPY_BYTES_PER_PIXEL + if is_resized { target_bytes } else { 0 }) * pixels;
+        let needed_bytes = (COPY_BYTES_PER_PIXEL + if is_resized { target_bytes } else { 0 }) * pixels + pending_bytes;
         let room_bytes = self.device.memory_room_bytes();
         let is_short = room_bytes < needed_bytes && terrain.can_shrink();
         let is_renewed = is_short || terrain.is_outgrown_by(size) || terrain.would_grow_with(room_bytes - spare_bytes);

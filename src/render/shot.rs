@@ -84,7 +84,7 @@ pub struct Shot {
     pub aa: AntiAliasing,
     /// Added to the automatic exposure.
     pub exposure_stops: f32,
-    /// For the wind and the waves.
+    /// For the wind, the waves and the props' clips.
     pub seconds: f64,
 }
 

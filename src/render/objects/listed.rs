@@ -8,7 +8,7 @@ use glam::{Mat3A, Vec3A, Vec4Swizzles};
 use super::Catalogue;
 use crate::gpu::Draw;
 use crate::graph::Graph;
-use crate::render::layouts;
+use crate::render::layouts::{self, Piece, Shape};
 use crate::render::shaders::{FIRST_UNLISTED, OBJECT_BITS, SHARE_BITS};
 use crate::render::view::View;
 use crate::world::Object;
@@ -47,7 +47,30 @@ pub fn cull(
         }
         choices
     });
+    sorted(catalogue, &shares, &stands.far, instancing)
+}
 
+/// Likewise, for objects that have been culled and measured: each is a number, a kind and a size on the screen.
+pub fn of_sizes(
+    catalogue: &Catalogue,
+    sizes: impl Iterator<Item = (usize, u32, f32)>,
+    instancing: bool,
+) -> Option<(Vec<u32>, Vec<Vec<Draw>>)> {
+    let mut choices = Vec::new();
+    for (number, kind, size_px) in sizes {
+        let add = |piece: &Piece, share| choices.push((piece.bucket, entry(number, share)));
+        share_out(catalogue, &catalogue.shapes[kind as usize], size_px, add);
+    }
+    (!choices.is_empty()).then(|| sorted(catalogue, &[choices], &[], instancing))
+}
+
+/// `shares` hold buckets with their entries, and `far` the runs of objects that are in none.
+fn sorted(
+    catalogue: &Catalogue,
+    shares: &[Vec<(u32, u32)>],
+    far: &[Range<usize>],
+    instancing: bool,
+) -> (Vec<u32>, Vec<Vec<Draw>>) {
     // A counting sort, which keeps each bucket's objects in their order from near to far.
     let mut buckets = vec![0..0; catalogue.buckets as usize];
     shares.iter().flatten().for_each(|(bucket, _)| buckets[*bucket as usize].end += 1);
@@ -65,7 +88,7 @@ pub fn cull(
         let mut draws = Vec::new();
         for (bucket, elements) in &batch.parts {
             draws.extend(batch.made_of.draws(elements, buckets[*bucket as usize].clone(), instancing));
-            for run in stands.far.iter().filter(|_| catalogue.far_batch == Some(number)) {
+            for run in far.iter().filter(|_| catalogue.far_batch == Some(number)) {
                 let unlisted = FIRST_UNLISTED + run.start as u32..FIRST_UNLISTED + run.end as u32;
                 draws.extend(batch.made_of.draws(elements, unlisted, instancing));
             }
@@ -126,16 +149,21 @@ fn choose(
     }
     let distance_m = (low.midpoint(high).length() - object.scale * shape.nearer_m).max(1e-6);
     let footprint_m = view.least_footprint_m.max(view.footprint_per_m * distance_m);
-    let (size_px, mut from) = (object.scale * shape.size_m / footprint_m, 0);
+    share_out(catalogue, shape, object.scale * shape.size_m / footprint_m, |piece, share| {
+        let gates = &catalogue.gates[piece.first_gate as usize..piece.end_gate as usize];
+        if gates.is_empty() || gates.iter().any(|gate| is_open(view, gate, object, origin)) {
+            choices.push((piece.bucket, entry(number, share)));
+        }
+    });
+}
+
+/// Gives each piece of the forms that suit `size_px` its share of the pixels.
+fn share_out(catalogue: &Catalogue, shape: &Shape, size_px: f32, mut give: impl FnMut(&Piece, Range<u32>)) {
+    let mut from = 0;
     for form in catalogue.forms_of(shape).iter().filter(|form| size_px > form.least_px) {
         let to = (((size_px / form.least_px - 1.0) / form.fade).min(1.0) * WHOLE_SHARE as f32) as u32;
         if to > from {
-            for piece in catalogue.pieces_of(form) {
-                let gates = &catalogue.gates[piece.first_gate as usize..piece.end_gate as usize];
-                if gates.is_empty() || gates.iter().any(|gate| is_open(view, gate, object, origin)) {
-                    choices.push((piece.bucket, entry(number, from..to)));
-                }
-            }
+            catalogue.pieces_of(form).iter().for_each(|piece| give(piece, from..to));
             from = to;
         }
         if from == WHOLE_SHARE {

@@ -48,6 +48,9 @@ pub struct Wardrobe {
     pub pipeline: MakePipeline,
 }
 
+/// The list of the objects that a view has chosen, and each batch's draws of them.
+type Chosen = (BufferSlice, Vec<Draws>);
+
 pub struct Crowd {
     wardrobe: Wardrobe,
     objects: BufferSlice,
@@ -90,11 +93,11 @@ impl Crowd {
         show: Option<Style>,
         bindings: &Bindings,
     ) -> Result<Vec<(Stage, DrawList)>> {
-        let sight = if show.is_some() { Sight::Camera } else { Sight::Sun };
+        let sight = Sight::of(show);
         let Some(all) = population.all().filter(|all| view.sees(&all.bounds)) else { return Ok(Vec::new()) };
         let (catalogue, bindings) =
             (&self.wardrobe.catalogues[sight as usize], bindings.clone().buffer(SLOT_OBJECTS, self.objects.clone()));
-        let (chosen, batches) = match &self.culler {
+        let chosen = match &self.culler {
             Some(culler) => culler.cull(graph, sight, &bindings),
             None => {
                 let (chosen, batches) = graph
@@ -102,13 +105,46 @@ impl Crowd {
                 (graph.stage(&chosen)?, batches.into_iter().map(Draws::Listed).collect())
             }
         };
+        self.wardrobe.lists(graph, &mut self.pipelines, show, bindings, chosen)
+    }
+}
 
-        let (bindings, mut lists) = (bindings.and(&self.wardrobe.bindings).buffer(SLOT_CHOSEN, chosen), Vec::new());
+impl Sight {
+    fn of(show: Option<Style>) -> Self {
+        if show.is_some() { Self::Camera } else { Self::Sun }
+    }
+}
+
+impl Wardrobe {
+    /// For objects that are in no population: each is a number, a kind and a size on the screen. Gates are ignored.
+    pub fn choose(
+        &self,
+        graph: &mut Graph,
+        show: Option<Style>,
+        sizes: impl Iterator<Item = (usize, u32, f32)>,
+        instancing: bool,
+    ) -> Result<Option<Chosen>> {
+        let catalogue = &self.catalogues[Sight::of(show) as usize];
+        let Some((chosen, batches)) = graph.culling(|| listed::of_sizes(catalogue, sizes, instancing)) else {
+            return Ok(None);
+        };
+        Ok(Some((graph.stage(&chosen)?, batches.into_iter().map(Draws::Listed).collect())))
+    }
+
+    /// `bindings` hold the view and the objects.
+    pub fn lists(
+        &self,
+        graph: &Graph,
+        pipelines: &mut Variants<(u32, Option<Style>)>,
+        show: Option<Style>,
+        bindings: Bindings,
+        (chosen, batches): Chosen,
+    ) -> Result<Vec<(Stage, DrawList)>> {
+        let catalogue = &self.catalogues[Sight::of(show) as usize];
+        let (bindings, mut lists) = (bindings.and(&self.bindings).buffer(SLOT_CHOSEN, chosen), Vec::new());
         let mut list = |batch: &Batch, show, draws: Draws| {
-            let pipeline = self
-                .pipelines
-                .get((batch.style, show), || (self.wardrobe.pipeline)(graph.device(), batch.style, show))?;
-            let indices = (batch.made_of != MadeOf::Patches).then_some(&self.wardrobe.indices);
+            let pipeline = pipelines.get((batch.style, show), || (self.pipeline)(graph.device(), batch.style, show))?;
+            let indices = (batch.made_of != MadeOf::Patches).then_some(&self.indices);
             anyhow::Ok((batch.stage, DrawList::new(&pipeline, bindings.clone().and(&batch.bindings), indices, draws)))
         };
         let batches = Vec::from_iter(catalogue.batches.iter().zip(batches).filter(|(_, draws)| draws.calls() > 0));

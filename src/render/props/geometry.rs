@@ -21,22 +21,26 @@ pub struct Run {
     pub cone: Option<Cone>,
 }
 
+#[derive(Default)]
 pub struct Geometry {
     pub vertices: Vec<PropVertex>,
     pub indices: Vec<u32>,
     pub skins: Vec<Skin>,
     /// By kind and level, in the order of their interiors and then of their skins.
     pub runs: Vec<Vec<Vec<Run>>>,
+    /// By kind.
+    pub first_vertices: Vec<u32>,
 }
 
 impl Geometry {
     pub fn new(props: &[Prop]) -> Self {
-        let mut geometry = Self { vertices: Vec::new(), indices: card_indices(), skins: Vec::new(), runs: Vec::new() };
+        let mut geometry = Self { indices: card_indices(), ..Self::default() };
         props.iter().for_each(|prop| geometry.add(prop));
         geometry
     }
 
     fn add(&mut self, Prop { model, levels, .. }: &Prop) {
+        self.first_vertices.push(self.vertices.len() as u32);
         let mut skin_numbers = FxHashMap::default();
         // Each mesh's skin and first vertex.
         let meshes = Vec::from_iter(model.meshes.iter().map(|mesh| {

@@ -5,6 +5,7 @@ mod materials;
 mod pipelines;
 
 use std::cmp::Reverse;
+use std::mem::take;
 use std::ops::Range;
 
 use anyhow::Result;
@@ -15,6 +16,7 @@ use super::objects::impostors::{self, Sitter};
 use super::objects::{Batch, Catalogue, Gated, MadeOf, Sight, Stage, Threshold, Wardrobe};
 use super::shaders::*;
 use super::{Quality, layouts};
+use crate::gpu::BufferSlice;
 use crate::graph::{Bindings, Graph};
 use crate::world::population::{Extent, Kind};
 use crate::world::props::{Alpha, Prop, Props};
@@ -24,7 +26,8 @@ use geometry::{Geometry, Run};
 const ERROR_PX: f32 = 1.0;
 const FADE: f32 = 0.15;
 /// A model fades out as it shrinks from one pixel to half a pixel.
-const SMALLEST: Threshold = Threshold { least_px: 0.5, fade: 1.0 };
+pub const SMALLEST_PX: f32 = 0.5;
+const SMALLEST: Threshold = Threshold { least_px: SMALLEST_PX, fade: 1.0 };
 /// Under this size, a model that still has more than so many triangles is an impostor.
 const IMPOSTOR_PX: f32 = 32.0;
 const HEAVY_TRIANGLES: usize = 256;
@@ -35,42 +38,83 @@ const MOST_IMPOSTORS: usize = 64;
 /// Each cluster has room in the GPU's lists for every object of its kind. Past this many in all, kinds go without.
 const MOST_CLUSTER_ENTRIES: usize = 4 << 20;
 
-pub fn wardrobe(graph: &mut Graph, props: &Props, quality: Quality) -> Result<Wardrobe> {
-    let (kinds, geometry) = (props.kinds(), Geometry::new(props.kinds()));
-    let indices = graph.constant_buffer("prop indices", &geometry.indices)?;
-    let mut bindings =
-        Bindings::default().buffer(SLOT_VERTICES, graph.constant_buffer("prop vertices", &geometry.vertices)?);
-    let (skins, is_exact) = (materials::upload(graph, &geometry.skins)?, quality == Quality::Reference);
+/// Every kind's vertices and materials on the GPU, for those that stand and those that move alike.
+pub struct Stock {
+    /// Without its vertices and indices.
+    geometry: Geometry,
+    skins: Vec<Bindings>,
+    indices: BufferSlice,
+    bindings: Bindings,
+}
 
-    let sitters = if is_exact { Vec::new() } else { sitters(kinds, &geometry, &skins, &bindings) };
-    let mut cards = vec![layouts::Kind::zeroed(); kinds.len()];
-    sitters.iter().for_each(|sitter| cards[sitter.kind as usize] = sitter.card);
-    if !sitters.is_empty() {
-        let atlas =
-            impostors::draw(graph, PROP_PORTRAIT_TEXELS, [&PROPS_MESH_VERT, &PROPS_PORTRAIT_FRAG], &indices, &sitters)?;
-        bindings = bindings.and(&atlas).buffer(SLOT_KINDS, graph.constant_buffer("prop cards", &cards)?);
+impl Stock {
+    pub fn new(graph: &mut Graph, kinds: &[Prop]) -> Result<Self> {
+        let mut geometry = Geometry::new(kinds);
+        let indices = graph.constant_buffer("prop indices", &take(&mut geometry.indices))?;
+        let vertices = graph.constant_buffer("prop vertices", &take(&mut geometry.vertices))?;
+        let skins = materials::upload(graph, &geometry.skins)?;
+        Ok(Self { geometry, skins, indices, bindings: Bindings::default().buffer(SLOT_VERTICES, vertices) })
     }
 
-    let catalogues = [Sight::Camera, Sight::Sun].map(|sight| {
-        let (batches, by_skin) = batches(&geometry, &skins, sight);
-        let (card_batch, mut tailor) =
-            (batches.len() - 1, Tailor { catalogue: Catalogue::new(batches), by_skin, sight });
-        let card = (!sitters.is_empty()).then(|| tailor.catalogue.bucket([(card_batch, 0..6)]));
-        let mut room = MOST_CLUSTER_ENTRIES;
-        for (((prop, levels), card_of_kind), objects) in
-            kinds.iter().zip(&geometry.runs).zip(&cards).zip(props.census())
-        {
-            let entries = objects as usize * levels.iter().flatten().filter(|run| run.cone.is_some()).count();
-            let has_clusters = room.checked_sub(entries).inspect(|left| room = *left).is_some();
-            let forms = match is_exact {
-                true => vec![(Threshold::ALWAYS, tailor.ungated(&levels[0]))],
-                false => tailor.forms(prop, levels, has_clusters, card.filter(|_| card_of_kind.radius_m > 0.0)),
-            };
-            tailor.catalogue.add_kind(prop.extent(), forms);
+    pub fn first_vertex(&self, kind: usize) -> u32 {
+        self.geometry.first_vertices[kind]
+    }
+
+    /// For the objects that stand still. A kind that plays a clip has no forms in it.
+    pub fn wardrobe(&self, graph: &mut Graph, props: &Props, quality: Quality) -> Result<Wardrobe> {
+        let (Self { geometry, skins, indices, .. }, mut bindings) = (self, self.bindings.clone());
+        let (kinds, is_exact) = (props.kinds(), quality == Quality::Reference);
+        let sitters = if is_exact { Vec::new() } else { sitters(kinds, geometry, skins, &bindings) };
+        let mut cards = vec![layouts::Kind::zeroed(); kinds.len()];
+        sitters.iter().for_each(|sitter| cards[sitter.kind as usize] = sitter.card);
+        if !sitters.is_empty() {
+            let shaders = [&PROPS_MESH_VERT, &PROPS_PORTRAIT_FRAG];
+            let atlas = impostors::draw(graph, PROP_PORTRAIT_TEXELS, shaders, indices, &sitters)?;
+            bindings = bindings.and(&atlas).buffer(SLOT_KINDS, graph.constant_buffer("prop cards", &cards)?);
         }
-        tailor.catalogue
-    });
-    Ok(Wardrobe { catalogues, indices, bindings, pipeline: pipelines::pipeline })
+
+        let catalogues = [Sight::Camera, Sight::Sun].map(|sight| {
+            let mut tailor = self.tailor(sight, sight == Sight::Camera);
+            let card = (!sitters.is_empty()).then(|| tailor.catalogue.bucket([(tailor.card_batch, 0..6)]));
+            let mut room = MOST_CLUSTER_ENTRIES;
+            for (((prop, levels), card_of_kind), objects) in
+                kinds.iter().zip(&geometry.runs).zip(&cards).zip(props.census())
+            {
+                let entries = objects as usize * levels.iter().flatten().filter(|run| run.cone.is_some()).count();
+                let has_clusters = room.checked_sub(entries).inspect(|left| room = *left).is_some();
+                let forms = match is_exact {
+                    _ if prop.playing().is_some() => vec![(Threshold::NEVER, Vec::new())],
+                    true => vec![(Threshold::ALWAYS, tailor.ungated(&levels[0]))],
+                    false => tailor.forms(prop, levels, has_clusters, card.filter(|_| card_of_kind.radius_m > 0.0)),
+                };
+                tailor.catalogue.add_kind(prop.extent(), forms);
+            }
+            tailor.catalogue
+        });
+        Ok(Wardrobe { catalogues, indices: indices.clone(), bindings, pipeline: pipelines::standing })
+    }
+
+    /// Gates and impostors hold only for a model that is upright and at rest, so these go without.
+    pub fn moving_wardrobe(&self, kinds: &[Prop], quality: Quality) -> Wardrobe {
+        let catalogues = [Sight::Camera, Sight::Sun].map(|sight| {
+            let mut tailor = self.tailor(sight, false);
+            for (prop, levels) in kinds.iter().zip(&self.geometry.runs) {
+                let forms = match quality == Quality::Reference {
+                    true => vec![(Threshold::ALWAYS, tailor.ungated(&levels[0]))],
+                    false => tailor.forms(prop, levels, false, None),
+                };
+                tailor.catalogue.add_kind(prop.extent(), forms);
+            }
+            tailor.catalogue
+        });
+        let (indices, bindings) = (self.indices.clone(), self.bindings.clone());
+        Wardrobe { catalogues, indices, bindings, pipeline: pipelines::moving }
+    }
+
+    fn tailor(&self, sight: Sight, has_gates: bool) -> Tailor {
+        let (batches, by_skin) = batches(&self.geometry, &self.skins, sight);
+        Tailor { card_batch: batches.len() - 1, catalogue: Catalogue::new(batches), by_skin, sight, has_gates }
+    }
 }
 
 /// The size on the screen under which a level may give way to the next.
@@ -90,7 +134,8 @@ fn sitters(kinds: &[Prop], geometry: &Geometry, skins: &[Bindings], shared: &Bin
             material.alpha == Alpha::Blend || material.is_unlit || material.emissive != Vec3::ZERO
         }) < MOST_UNPORTRAYED
     };
-    let mut heavy = Vec::from_iter((0..kinds.len()).filter(|kind| weight(kind) > HEAVY_TRIANGLES).filter(is_plain));
+    let still = (0..kinds.len()).filter(|&kind| kinds[kind].playing().is_none());
+    let mut heavy = Vec::from_iter(still.filter(|kind| weight(kind) > HEAVY_TRIANGLES).filter(is_plain));
     heavy.sort_by_cached_key(|kind| Reverse(weight(kind)));
     let sitter = |(portrait, kind): (u32, usize)| {
         let Extent { reach_m, low_m, high_m, size_m, .. } = kinds[kind].extent();
@@ -149,7 +194,9 @@ fn joined(ranges: impl Iterator<Item = (usize, Range<u32>)>) -> Vec<(usize, Rang
 struct Tailor {
     catalogue: Catalogue,
     by_skin: Vec<Vec<usize>>,
+    card_batch: usize,
     sight: Sight,
+    has_gates: bool,
 }
 
 impl Tailor {
@@ -186,13 +233,17 @@ impl Tailor {
         has_clusters: bool,
         card: Option<u32>,
     ) -> Vec<(Threshold, Vec<Gated>)> {
-        let interiors = geometry::interior_gates(&prop.model);
+        let interiors = self.has_gates.then(|| geometry::interior_gates(&prop.model));
         let last = level_at(prop, card.map_or(0.0, |_| IMPOSTOR_PX));
         let mut forms = Vec::from_iter(levels[..=last].iter().enumerate().map(|(level, runs)| {
             let least_px = if level < last { least_px(prop, level) } else { IMPOSTOR_PX };
-            match self.sight {
-                Sight::Camera => (Threshold { least_px, fade: FADE }, self.gated(&interiors, runs, has_clusters)),
-                Sight::Sun => (Threshold::sudden(least_px), self.ungated(runs)),
+            let threshold = match self.sight {
+                Sight::Camera => Threshold { least_px, fade: FADE },
+                Sight::Sun => Threshold::sudden(least_px),
+            };
+            match &interiors {
+                Some(interiors) => (threshold, self.gated(interiors, runs, has_clusters)),
+                None => (threshold, self.ungated(runs)),
             }
         }));
         match card {

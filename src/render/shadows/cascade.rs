@@ -7,13 +7,12 @@
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, IVec2, Vec3Swizzles, Vec4};
 
 use crate::math::{Aabb, Rect};
-use crate::render::shaders::CASCADE_TEXELS;
+use crate::render::shaders::{CASCADE_BLOCK, CASCADE_TEXELS};
 use crate::render::view::{Detail, View};
 use crate::world::Sun;
 
 const TEXELS: i32 = CASCADE_TEXELS as i32;
-/// Texels are drawn in whole blocks, so that a slow camera draws in few frames.
-const BLOCK: i32 = 64;
+const BLOCK: i32 = CASCADE_BLOCK as i32;
 /// The filter's reach and the receivers' lift, in texels.
 const FRINGE: f64 = 12.0;
 /// In radii, along the sunlight: how far depth reaches each way, and how far the eye may drift from its middle.
@@ -35,6 +34,8 @@ pub struct Cascade {
     pub rough: Rect,
     /// Around those whose casters have been edited since.
     pub spoilt: Rect,
+    /// The texels that this frame reads.
+    pub needed: Rect,
 }
 
 impl Cascade {
@@ -43,7 +44,8 @@ impl Cascade {
         // Near the eye, the grid hardly slides when the sun turns. Rounded, it is the same for nearby eyes.
         let origin = (eye / radius_m).round() * radius_m;
         let axes = DMat3::from_cols(right, right.cross(to_sun), to_sun);
-        Self { radius_m, sun, axes, origin, drawn: Rect::default(), rough: Rect::default(), spoilt: Rect::default() }
+        let (drawn, rough, spoilt, needed) = Default::default();
+        Self { radius_m, sun, axes, origin, drawn, rough, spoilt, needed }
     }
 
     pub fn texel_m(&self) -> f64 {

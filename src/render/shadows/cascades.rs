@@ -6,15 +6,18 @@ use anyhow::Result;
 use glam::{DVec3, UVec2, Vec4};
 
 use super::cascade::{self, Cascade};
+use super::live::Live;
 use crate::gpu::{
     Attachment, DepthTest, Device, Image, ImageDesc, Load, Pipeline, RasterDesc, Sampler, SamplerDesc, vk,
 };
 use crate::graph::{Bindings, DrawList, Graph};
 use crate::math::{Aabb, Rect};
+use crate::render::actors::{Actors, Onlooker};
 use crate::render::layouts;
 use crate::render::scenery::{Lists, Scenery};
 use crate::render::shaders::{CASCADE_COUNT, CASCADE_SEAM, CASCADE_TEXELS, SLOT_CASCADES, SLOT_VIEW};
 use crate::render::terrain::{Selection, Terrain};
+use crate::render::view::View;
 use crate::world::{Heights, Sun, World};
 
 pub const COUNT: usize = CASCADE_COUNT as usize;
@@ -22,7 +25,7 @@ const RADII_M: [f64; COUNT] = [25.0, 85.0, 290.0, 1000.0];
 pub const RANGE_M: f64 = RADII_M[COUNT - 1];
 const NAMES: [&str; COUNT] = ["cascade 0", "cascade 1", "cascade 2", "cascade 3"];
 /// Depth spans six radii, so sixteen bits resolve a tenth of a texel.
-const FORMAT: vk::Format = vk::Format::D16_UNORM;
+pub const FORMAT: vk::Format = vk::Format::D16_UNORM;
 /// How a pipeline draws into a cascade.
 pub const CASTER_TARGET: RasterDesc = RasterDesc {
     shaders: &[],
@@ -37,7 +40,10 @@ pub const CASTER_TARGET: RasterDesc = RasterDesc {
 
 pub struct Cascades {
     cascades: [Option<Cascade>; COUNT],
+    /// Of all that stands still.
     image: Arc<Image>,
+    /// While anything moves.
+    live: Option<Live>,
     sampler: Arc<Sampler>,
     casters: Arc<Pipeline>,
     exact: bool,
@@ -60,6 +66,7 @@ impl Cascades {
         Ok(Self {
             cascades: Default::default(),
             image: Image::new(device, "shadow cascades", desc)?,
+            live: None,
             sampler: Sampler::new(device, "shadow cascades", compare)?,
             casters: Terrain::caster_pipeline(device)?,
             exact,
@@ -91,7 +98,8 @@ impl Cascades {
         for (index, radius_m) in RADII_M.into_iter().enumerate() {
             let cascade = self.cascades[index].get_or_insert_with(|| Cascade::new(radius_m, sun, eye));
             cascade.follow(eye);
-            let missing = cascade.missing(cascade.needed(eye, inner_m, receivers.iter().copied()));
+            cascade.needed = cascade.needed(eye, inner_m, receivers.iter().copied());
+            let missing = cascade.missing(cascade.needed);
             let missing = missing.chain(Some(cascade.spoilt).filter(|spoilt| !spoilt.is_empty()));
             let retry = Some((cascade.rough, true)).filter(|(rough, _)| !rough.is_empty());
             for (texels, is_retry) in retry.into_iter().chain(missing.map(|texels| (texels, false))) {
@@ -122,6 +130,7 @@ impl Cascades {
                 (false, true) => {}
             }
             cascade.mark_drawn(*texels);
+            self.live.iter_mut().for_each(|live| live.outdate(*index, *texels));
             cascade.spoilt = Some(cascade.spoilt).filter(|spoilt| spoilt != texels).unwrap_or_default();
             let patches = terrain.patches(graph, world, casters)?;
             for (part, area) in cascade::unwrapped(*texels) {
@@ -138,6 +147,28 @@ impl Cascades {
         Ok(())
     }
 
+    pub fn is_live(&self) -> bool {
+        self.live.is_some()
+    }
+
+    pub fn let_move(&mut self, device: &Arc<Device>, is_moving: bool) -> Result<()> {
+        if is_moving != self.is_live() {
+            self.live = is_moving.then(|| Live::new(device, &self.image)).transpose()?;
+        }
+        Ok(())
+    }
+
+    /// Of all the texels that were planned to be read.
+    pub fn views(&self, eye: DVec3) -> impl Iterator<Item = (Onlooker, View)> {
+        read(&self.cascades).map(move |(index, it)| (Onlooker::Cascade(index), it.view(eye, it.needed, self.exact)))
+    }
+
+    /// After `draw`, for `actors` that have been staged for the `views`.
+    pub fn draw_moving(&mut self, graph: &mut Graph, eye: DVec3, actors: &mut Actors) -> Result<()> {
+        let Some(live) = &mut self.live else { return Ok(()) };
+        read(&self.cascades).try_for_each(|cascade| live.draw(graph, cascade, eye, actors, self.exact))
+    }
+
     pub fn bind(&self, eye: DVec3, uniform: &mut layouts::Shadows, bindings: Bindings) -> Bindings {
         uniform.cascade_radii_m = Vec4::from(RADII_M.map(|radius| radius as f32));
         for (index, cascade) in self.cascades.iter().enumerate() {
@@ -145,6 +176,12 @@ impl Cascades {
             uniform.cascade_from_relative[index] = cascade.lookup(eye);
             uniform.cascade_texels_m[index] = cascade.texel_m() as f32;
         }
-        bindings.sampled(SLOT_CASCADES, &self.image, &self.sampler)
+        bindings.sampled(SLOT_CASCADES, self.live.as_ref().map_or(&self.image, |live| &live.image), &self.sampler)
     }
+}
+
+/// Those of which this frame reads any texels, with their numbers.
+fn read(cascades: &[Option<Cascade>]) -> impl Iterator<Item = (usize, &Cascade)> {
+    let made = cascades.iter().enumerate().filter_map(|(index, cascade)| Some((index, cascade.as_ref()?)));
+    made.filter(|(_, cascade)| !cascade.needed.is_empty())
 }

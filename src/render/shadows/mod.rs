@@ -4,7 +4,10 @@
 mod cascade;
 mod cascades;
 mod horizons;
+mod live;
 mod sweep;
+
+use std::sync::Arc;
 
 use anyhow::Result;
 use bytemuck::Zeroable;
@@ -12,15 +15,19 @@ use glam::{IVec2, Vec3Swizzles};
 
 pub use cascades::{CASTER_TARGET, RANGE_M};
 
+use super::actors::Onlooker;
 use super::scenery::Scenery;
 use super::shaders::SLOT_SHADOWS;
 use super::terrain::Terrain;
+use super::view::View;
 use super::{Quality, Shot, Show, layouts};
+use crate::gpu::Device;
 use crate::graph::{Bindings, Graph};
 use crate::math::{Aabb, Rect};
 use crate::world::{Dirty, Heights, Sun, World};
 use cascades::{Cascades, Strip};
 use horizons::HorizonMap;
+use live::Live;
 use sweep::Sweep;
 
 /// Under a moving sun the cascades and the sweep take turns to catch up, one a frame, but none lags more than this.
@@ -78,6 +85,21 @@ impl Shadows {
         self.cascades.forget_if(is_stale);
     }
 
+    /// Whether casters may move from now on. That takes memory.
+    pub fn let_move(&mut self, device: &Arc<Device>, is_moving: bool) -> Result<()> {
+        self.cascades.let_move(device, is_moving)
+    }
+
+    /// How much more.
+    pub fn bytes_to_move(&self) -> i64 {
+        if self.cascades.is_live() { 0 } else { Live::BYTES }
+    }
+
+    /// Those in which moving casters will be drawn, once `shot` has been planned.
+    pub fn views(&self, shot: &Shot) -> impl Iterator<Item = (Onlooker, View)> {
+        has_shadows(shot).then(|| self.cascades.views(shot.camera.eye)).into_iter().flatten()
+    }
+
     /// Returns whether there was anything left to load for the first frame.
     pub fn preload(&mut self, graph: &mut Graph, heights: &Heights, shot: &Shot) -> Result<bool> {
         self.sweep.preload(graph, heights, shot.camera.eye)
@@ -119,6 +141,7 @@ impl Shadows {
         if has_shadows(&shot) {
             self.sweep.draw(graph, heights, eye, shot.light())?;
             self.cascades.draw(graph, world, terrain, scenery, &strips, &bindings)?;
+            self.cascades.draw_moving(graph, eye, &mut scenery.actors)?;
             uniform.daylight = (shot.light().elevation_degrees / 0.5).min(1.0) as f32;
         }
         uniform.sweep_joins_cascades = (self.quality != Quality::CascadesAlone).into();

@@ -14,7 +14,7 @@ pub use clusters::Cone;
 pub use levels::{Level, Shard};
 
 use super::population::{Extent, Kind, Object, Population};
-pub use crate::formats::models::rig::{Clip, Mix, Rig, SkinVertex, Strand};
+pub use crate::formats::models::rig::{Clip, Curve, Mix, Rig, SkinVertex, Strand};
 pub use crate::formats::models::{Alpha, Image, Interior, Material, Mesh, Model, Opening, Texture, Vertex, Wrap};
 use crate::math::Aabb;
 
