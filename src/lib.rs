@@ -10,6 +10,8 @@ mod glsl;
 pub mod gpu;
 pub mod graph;
 pub mod math;
+#[cfg(feature = "net")]
+pub mod net;
 pub mod render;
 pub mod tree;
 pub mod world;

@@ -28,6 +28,8 @@ pub(super) struct Coat {
     pigment: Pigment,
     pub level: i32,
     under: Paint,
+    /// The paint as the last flush left it.
+    left: Paint,
     /// The opacity so far, a page at a time.
     pages: FxHashMap<IVec2, Field>,
     /// Around the dabs that are not yet in the world.
@@ -59,13 +61,19 @@ impl Coat {
     pub fn new(World { heights, paint, .. }: &World, pigment: Pigment, radius_m: f64) -> Self {
         let is_bounded = |level: &i32| radius_m <= MAX_RADIUS_SAMPLES * heights.spacing_m(*level).min_element();
         let level = (paint_level(heights)..heights.top_level()).find(is_bounded).unwrap_or(heights.top_level());
-        Self { pigment, level, under: paint.clone(), pages: FxHashMap::default(), wet: Rect::default() }
+        let (under, left) = (paint.clone(), paint.clone());
+        Self { pigment, level, under, left, pages: FxHashMap::default(), wet: Rect::default() }
     }
 
     /// The world shows it after `flush`, which this may call itself.
     pub fn dab(&mut self, world: &World, dab: &Dab) -> Result<Option<Edit>> {
         if let Pigment::Material(material) = self.pigment {
             check_material(world, material)?;
+        }
+        // What someone else has painted meanwhile must not be wiped out, so the coat starts afresh over it.
+        let Paint { cover, tint } = &world.paint;
+        if self.wet.is_empty() && !(cover.is_like(&self.left.cover) && tint.is_like(&self.left.tint)) {
+            (self.under, self.left, self.pages) = (world.paint.clone(), world.paint.clone(), FxHashMap::default());
         }
         let weights =
             dab.brush.footprint(dab.at, world.heights.spacing_m(self.level), self.under.cover.size(self.level));
@@ -106,6 +114,7 @@ impl Coat {
                 })
             }
         }
+        self.left = paint.clone();
         Some(Edit::Paint { area: at_level_0(area, self.level), paint })
     }
 }

@@ -12,8 +12,6 @@ use crate::world::{Heights, World};
 
 /// A sample bends the subdivided surface less far off than this.
 const REACH_SAMPLES: i32 = 3;
-/// A thing stands on the ground if its bounds come this near to it.
-const TOUCH_M: f64 = 0.5;
 
 /// How far a trunk is set into a slope, so that its downhill side does not show.
 pub fn sunk_m(slope: f64) -> f64 {
@@ -57,6 +55,7 @@ impl Heights {
         changed.map(|index| area(IVec2::new(index as i32 % pages.max.x, index as i32 / pages.max.x))).collect()
     }
 
+    /// The coarser levels are left to be refreshed.
     fn write(&mut self, area: Rect, samples: &[f32]) {
         // One running value for each lane, which lets the compiler use vectors.
         let [mut lows, mut highs] = self.range_m.map(|end| [end; 64]);
@@ -67,7 +66,6 @@ impl Heights {
         }
         self.range_m = [lows.into_iter().fold(f32::MAX, lesser), highs.into_iter().fold(f32::MIN, greater)];
         self.pyramid.levels[0].grid.write(area, samples);
-        self.pyramid.refresh(vec![area]);
     }
 
     /// No two of `areas` share a page.
@@ -94,28 +92,35 @@ impl Heights {
 }
 
 impl World {
-    pub(super) fn sculpt(&mut self, area: Rect, samples: &[f32]) -> Result<Patch> {
+    /// Each part is an area and its new rows. No two share a page.
+    pub(super) fn sculpt(&mut self, parts: &[(Rect, &[f32])]) -> Result<Patch> {
         let size = self.heights.size();
-        ensure!(
-            area.intersection(self.heights.whole()) == area
-                && area.min.cmple(area.max).all()
-                && area.size().as_usizevec2().element_product() == samples.len(),
-            "{} heights do not fill the samples from {} to {} of a map of {size}; cut both to the map",
-            samples.len(),
-            area.min,
-            area.max
-        );
-        checks::heights(samples)?;
-        if area.is_empty() {
+        for &(area, samples) in parts {
+            ensure!(
+                area.intersection(self.heights.whole()) == area
+                    && area.min.cmple(area.max).all()
+                    && area.size().as_usizevec2().element_product() == samples.len(),
+                "{} heights do not fill the samples from {} to {} of a map of {size}; cut both to the map",
+                samples.len(),
+                area.min,
+                area.max
+            );
+            checks::heights(samples)?;
+        }
+        let areas = || parts.iter().map(|&(area, _)| area).filter(|area| !area.is_empty());
+        if areas().count() == 0 {
             return Ok(Patch::default());
         }
         let mut heights = self.heights.clone();
-        heights.write(area, samples);
+        parts.iter().filter(|(area, _)| !area.is_empty()).for_each(|&(area, samples)| heights.write(area, samples));
+        heights.pyramid.refresh(areas().collect());
         // The level ground that stands in for an unreadable page must not become part of the map.
         heights.check()?;
-        let mut inverse = self.patch(&Patch::of_changes(self.followers(area, &heights), &self.decals))?;
-        (inverse.heights, inverse.size) = (Some(self.heights.keep([area].into_iter())), Some(size));
-        (self.heights, self.dirty.heights) = (heights, self.dirty.heights.hull(area));
+        // What is near two areas is listed twice, and found once.
+        let followers = areas().flat_map(|area| self.followers(area, &heights)).collect();
+        let mut inverse = self.patch(&Patch::of_changes(followers, &self.decals))?;
+        (inverse.heights, inverse.size) = (Some(self.heights.keep(areas())), Some(size));
+        (self.heights, self.dirty.heights) = (heights, areas().fold(self.dirty.heights, Rect::hull));
         Ok(inverse)
     }
 
@@ -130,9 +135,9 @@ impl World {
         let min = corner(min, min.cmple(IVec2::ZERO), f64::MIN);
         let things = self.things_in(&Aabb { min, max: corner(max, max.cmpge(new.size()), f64::MAX) });
         let follow = |thing: &Thing| {
-            let (position, bounds) = (thing.position(), thing.bounds(self));
+            let position = thing.position();
             let [then_m, now_m] = [&self.heights, new].map(|heights| heights.ground_under(position));
-            if !(bounds.min.y - TOUCH_M..=bounds.max.y + TOUCH_M).contains(&then_m) {
+            if !thing.stands_on(self, then_m) {
                 return None;
             }
             // Both ends are rounded as a position is, or many faint dabs would leave it behind.

@@ -1,6 +1,7 @@
 //! Every change to a world is an [`Edit`], and applying one gives its inverse.
 
 mod checks;
+pub(super) mod delta;
 mod ground;
 mod patch;
 #[cfg(test)]
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
+pub use delta::Delta;
 pub use ground::sunk_m;
 pub use patch::Patch;
 pub use thing::{Change, Thing};
@@ -74,6 +76,22 @@ pub struct Dirty {
 }
 
 impl Dirty {
+    /// All that edits can change in `world`.
+    pub fn everything(world: &World) -> Self {
+        let (whole, [trees, props, tree_kinds, prop_kinds, decal_pictures, water]) = (world.heights.whole(), [true; 6]);
+        Self {
+            heights: whole,
+            paint: whole,
+            trees,
+            props,
+            casters: None,
+            tree_kinds,
+            prop_kinds,
+            decal_pictures,
+            water,
+        }
+    }
+
     pub fn add(&mut self, other: Self) {
         *self = Self {
             heights: self.heights.hull(other.heights),
@@ -99,7 +117,7 @@ impl World {
     pub fn apply_for_patch(&mut self, edit: Edit) -> Result<Patch> {
         let mut patch = Patch::default();
         match edit {
-            Edit::Heights { area, samples } => return self.sculpt(area, &samples),
+            Edit::Heights { area, samples } => return self.sculpt(&[(area, &samples)]),
             Edit::Paint { area, paint } => return self.repaint(area, paint),
             Edit::Things(changes) => {
                 changes.iter().filter_map(|change| change.after.as_ref()).try_for_each(checks::thing)?;

@@ -30,9 +30,9 @@ pub struct Patch {
     pub(super) heights: Option<Kept>,
     cover: Pages<Cover>,
     tint: Pages<Tint>,
-    painted: Rect,
+    pub(super) painted: Rect,
     /// Those of decals only tell what became of each.
-    changes: Vec<Change>,
+    pub(super) changes: Vec<Change>,
     /// Of the changes' `before`, while later patches are being joined to this.
     places: Option<Places>,
     /// Whole, which keeps their order.

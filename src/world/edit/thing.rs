@@ -8,6 +8,9 @@ use crate::world::decals::Decal;
 use crate::world::population::{Kind, Population};
 use crate::world::{Object, World};
 
+/// A thing stands on the ground if its bounds come this near to it.
+const TOUCH_M: f64 = 0.5;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Thing {
     Tree(Object),
@@ -54,6 +57,12 @@ impl Thing {
         bounds.unwrap_or(Aabb { min: self.position(), max: self.position() })
     }
 
+    /// Whether ground of this height touches it, and so carries it along.
+    pub(super) fn stands_on(&self, world: &World, ground_m: f64) -> bool {
+        let bounds = self.bounds(world);
+        (bounds.min.y - TOUCH_M..=bounds.max.y + TOUCH_M).contains(&ground_m)
+    }
+
     /// That of its kind or picture.
     pub fn name<'a>(&self, world: &'a World) -> &'a str {
         let (name, otherwise) = match self {
@@ -94,6 +103,11 @@ impl Places {
         if let Some(thing) = thing {
             self.0.entry(Self::key(&thing)).or_default().push(index);
         }
+    }
+
+    /// Of those that stand where `thing` does on the map.
+    pub fn near(&self, thing: &Thing) -> &[usize] {
+        self.0.get(&Self::key(thing)).map_or(&[], Vec::as_slice)
     }
 
     pub fn take(&mut self, thing: &Thing, thing_at: impl Fn(usize) -> Option<Thing>) -> Option<usize> {

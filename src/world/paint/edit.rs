@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layer::{FINEST_LEVEL, PAGE_SIDE, Page, SIDE, contains, is_all, page_area, span};
-use super::{Layer, Texel};
+use super::{Layer, PageKey, Texel};
 use crate::math::Rect;
 
 /// A bit for each sample of a page.
@@ -37,6 +37,36 @@ impl<T: Texel> Layer<T> {
         let area = area.intersection(Rect::new(IVec2::ZERO, self.size(level)));
         if !area.is_empty() && self.level(level).is_some() {
             self.edit_pages(level, area, &Vec::from_iter(area.coarsened(PAGE_SIDE).cells()), Some(under), change);
+        }
+    }
+
+    /// All the samples of a page, whether it is held or not.
+    pub(in crate::world) fn page_samples(&self, key: PageKey) -> Vec<T> {
+        match self.page(key).map(Arc::as_ref) {
+            Some(&[only]) => vec![only; SIDE * SIDE],
+            Some(samples) => samples.to_vec(),
+            None => self.samples(key.level, page_area(key.at)),
+        }
+    }
+
+    /// Its ancestors are held too from now on, as they read.
+    pub(in crate::world) fn hold_page(&mut self, PageKey { level, at }: PageKey, samples: &[T]) {
+        self.store(level, at, page_of(samples));
+        for (coarser, at) in (level + 1..=self.top_level).map(|coarser| (coarser, at >> (coarser - level).min(31))) {
+            if self.page_at(coarser, at).is_none() {
+                self.store(coarser, at, page_of(&self.samples(coarser, page_area(at))));
+            }
+        }
+    }
+
+    /// Only if it has no finer pages, and the layer reads the same without it.
+    pub(in crate::world) fn release_page(&mut self, key @ PageKey { level, at }: PageKey) {
+        let (page, shown) = (self.page(key).cloned(), self.samples(level, page_area(at)));
+        let is_leaf = QUAD.iter().all(|&step| self.page_at(level - 1, 2 * at + step).is_none());
+        if let Some(page) = page.filter(|_| is_leaf && self.set_page(key, None).is_ok())
+            && self.samples(level, page_area(at)) != shown
+        {
+            self.store(level, at, page);
         }
     }
 

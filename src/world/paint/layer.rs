@@ -107,6 +107,11 @@ impl<T: Texel> Layer<T> {
         Ok(())
     }
 
+    /// Whether both read the same on every level.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.changed_since(other).into_iter().all(|key| self.page_samples(key) == other.page_samples(key))
+    }
+
     /// The pages that were added, removed or replaced.
     pub fn changed_since(&self, earlier: &Self) -> Vec<PageKey> {
         let mut changed = Vec::new();
@@ -119,7 +124,7 @@ impl<T: Texel> Layer<T> {
         changed
     }
 
-    fn check_page(&self, PageKey { level, at }: PageKey, page: Option<&Page<T>>) -> Result<()> {
+    pub(in crate::world) fn check_page(&self, PageKey { level, at }: PageKey, page: Option<&Page<T>>) -> Result<()> {
         // Coarser levels take in a page beyond an edge that falls between their samples.
         let keys = || Rect::new(IVec2::ZERO, self.size(level) + 1).coarsened(PAGE_SIDE);
         ensure!(self.level(level).is_some() && contains(keys(), at), "a page of paint lies off the map");

@@ -1,4 +1,4 @@
-//! The two tables of a `.world` file, and all that is asked of redb.
+//! The tables of a `.world` file, and all that is asked of redb.
 
 use std::fmt::Display;
 use std::io::ErrorKind;
@@ -6,23 +6,26 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::{Result, anyhow, ensure};
-use redb::{Database, ReadOnlyTable, ReadableDatabase, ReadableTable, TableDefinition, TableError};
+use redb::{Database, ReadOnlyTable, ReadableDatabase, ReadableTable, ReadableTableMetadata};
+use redb::{TableDefinition, TableError, WriteTransaction};
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::FORMAT_VERSION;
 use super::backend::{Backend, Locked, cannot_read, cannot_write};
-use super::parts::{Blob, Index, Key, PART_BYTES, Packer};
+use super::parts::{Blob, Index, Key, Packer, expanded, shrunk};
 
 /// Every version keeps this table and its `FORMAT`, so that it can tell a newer file from a damaged one.
 pub const HEAD: TableDefinition<&str, &[u8]> = TableDefinition::new("timberline");
 pub const FORMAT: &str = "format_version";
 const ROOT: &str = "root";
 pub const PARTS: TableDefinition<Key, &[u8]> = TableDefinition::new("parts");
+/// The deltas since the last save, in order. Only a server writes any.
+const JOURNAL: TableDefinition<u64, &[u8]> = TableDefinition::new("journal");
+const NOTE: &str = "note";
 
 const REDB_SIGNATURE: &[u8] = b"redb\x1A\x0A\xA9\x0D\x0A";
 const CACHE_BYTES: usize = 32 << 20;
-const ZSTD_LEVEL: i32 = 1;
 const NO_WORLD: &str = "it is not a saved world; check the name";
 const UPDATE: &str = "update Timberline to open it";
 
@@ -30,9 +33,13 @@ const UPDATE: &str = "update Timberline to open it";
 pub struct Snapshot {
     pub format_version: u32,
     pub root: Blob,
-    parts: ReadOnlyTable<Key, &'static [u8]>,
+    pub journal: Vec<Vec<u8>>,
+    pub parts: Parts,
     _database: Database,
 }
+
+/// A file's parts as they were at one moment. Until it is dropped, the file cannot use their room again.
+pub struct Parts(ReadOnlyTable<Key, &'static [u8]>);
 
 impl Snapshot {
     /// Goes through the whole file.
@@ -64,18 +71,31 @@ impl Snapshot {
                 "its format {format_version} is newer than this program, which reads up to {FORMAT_VERSION}; {UPDATE}"
             );
             let root = postcard::from_bytes(&entry(ROOT)?.unwrap_or_default()).map_err(damaged)?;
-            let parts = reading.open_table(PARTS).map_err(unreadable)?;
-            Ok(Self { format_version, root, parts, _database: database })
+            let parts = Parts(reading.open_table(PARTS).map_err(unreadable)?);
+            let journal = || match reading.open_table(JOURNAL) {
+                Err(TableError::TableDoesNotExist(_)) => Ok(Vec::new()),
+                journal => {
+                    journal?.iter()?.map(|entry| Ok(entry?.1.value().to_vec())).collect::<Result<_, redb::Error>>()
+                }
+            };
+            Ok(Self { format_version, root, journal: journal().map_err(unreadable)?, parts, _database: database })
         };
         // A debug build of redb asserts on some damage.
         panic::catch_unwind(AssertUnwindSafe(open)).unwrap_or_else(|_| Err(damaged("its tables make no sense")))
     }
+}
 
-    pub fn part(&self, key: &Key) -> Result<Vec<u8>> {
-        let stored = self.parts.get(key).map_err(unreadable)?.ok_or_else(|| damaged("a part is missing"))?;
-        let bytes = zstd::bulk::decompress(stored.value(), PART_BYTES).map_err(damaged)?;
-        ensure!(key_of(&bytes) == *key, damaged("a part fails its checksum"));
-        Ok(bytes)
+impl Parts {
+    pub(super) fn of(database: &Database) -> Result<Self> {
+        Ok(Self(database.begin_read().map_err(unreadable)?.open_table(PARTS).map_err(unreadable)?))
+    }
+
+    pub(super) fn shrunk(&self, key: &Key) -> Result<redb::AccessGuard<'_, &'static [u8]>> {
+        self.0.get(key).map_err(unreadable)?.ok_or_else(|| damaged("a part is missing"))
+    }
+
+    pub(super) fn part(&self, key: &Key) -> Result<Vec<u8>> {
+        expanded(key, self.shrunk(key)?.value())
     }
 }
 
@@ -95,14 +115,40 @@ pub fn keys(database: &Database) -> Result<FxHashSet<Key>> {
     keys().map_err(unwritable)
 }
 
-/// In one transaction: adds the parts that `pack` finds missing, and removes those that it has no use for.
-pub fn commit(database: &Database, old: &Index, pack: impl FnOnce(&Packer) -> Result<Blob>) -> Result<Index> {
+fn begin(database: &Database) -> Result<WriteTransaction> {
     let mut writing = database.begin_write().map_err(unwritable)?;
     // Otherwise damage to the last save would pass for a crash, and the one before it would be opened without a word.
     writing.set_two_phase_commit(true);
+    Ok(writing)
+}
+
+/// In one transaction: adds `deltas` to the journal, with the `parts` that they need, and replaces the note.
+pub fn append(database: &Database, deltas: &[&[u8]], parts: &[(Key, Vec<u8>)], note: &[u8]) -> Result<()> {
+    let writing = begin(database)?;
+    let write = || {
+        let (mut journal, mut table) = (writing.open_table(JOURNAL)?, writing.open_table(PARTS)?);
+        (journal.len()?..).zip(deltas).try_for_each(|(number, delta)| journal.insert(number, delta).map(drop))?;
+        parts.iter().try_for_each(|(key, shrunk)| table.insert(key, &**shrunk).map(drop))?;
+        writing.open_table(HEAD)?.insert(NOTE, note)?;
+        Ok::<_, redb::Error>(())
+    };
+    write().map_err(unwritable)?;
+    writing.commit().map_err(unwritable)
+}
+
+pub fn note(database: &Database) -> Result<Vec<u8>> {
+    let read =
+        || Ok::<_, redb::Error>(database.begin_read()?.open_table(HEAD)?.get(NOTE)?.map(|it| it.value().to_vec()));
+    read().map(Option::unwrap_or_default).map_err(unreadable)
+}
+
+/// In one transaction: adds the parts that `pack` finds missing, removes those that it has no use for, and empties
+/// the journal. Returns the new root too.
+pub fn commit(database: &Database, old: &Index, pack: impl FnOnce(&Packer) -> Result<Blob>) -> Result<(Index, Blob)> {
+    let writing = begin(database)?;
     let (parts, failure) = (Mutex::new(writing.open_table(PARTS).map_err(unwritable)?), OnceLock::new());
     let insert = |key: &Key, bytes: &[u8]| {
-        let packed = zstd::bulk::compress(bytes, ZSTD_LEVEL)?;
+        let packed = shrunk(bytes)?;
         let mut parts = parts.lock().unwrap_or_else(PoisonError::into_inner);
         // Only the first failure tells the cause.
         let explain = |error| anyhow!(String::clone(failure.get_or_init(|| unwritable(error).to_string())));
@@ -113,6 +159,7 @@ pub fn commit(database: &Database, old: &Index, pack: impl FnOnce(&Packer) -> Re
 
     let finish = |mut parts: redb::Table<Key, &[u8]>| {
         old.keys.difference(&new.keys).try_for_each(|key| parts.remove(key).map(drop))?;
+        writing.delete_table(JOURNAL)?;
         let mut head = writing.open_table(HEAD)?;
         head.insert(FORMAT, &FORMAT_VERSION.to_le_bytes()[..])?;
         head.insert(ROOT, &*postcard::to_stdvec(&root).expect("keys are plain bytes"))?;
@@ -120,7 +167,7 @@ pub fn commit(database: &Database, old: &Index, pack: impl FnOnce(&Packer) -> Re
     };
     finish(parts.into_inner().unwrap_or_else(PoisonError::into_inner)).map_err(unwritable)?;
     writing.commit().map_err(unwritable)?;
-    Ok(new)
+    Ok((new, root))
 }
 
 pub fn damaged(cause: impl Display) -> anyhow::Error {

@@ -23,7 +23,7 @@ pub struct DecalsRecord {
 }
 
 #[derive(Serialize, Deserialize)]
-struct DecalRecord {
+pub struct DecalRecord {
     position: [f64; 3],
     rotation: [f32; 4],
     size_m: [f32; 3],
@@ -92,7 +92,7 @@ impl DecalsRecord {
 }
 
 impl DecalRecord {
-    fn of(&Decal { position, rotation, size_m, picture, colour, kind }: &Decal) -> Self {
+    pub fn of(&Decal { position, rotation, size_m, picture, colour, kind }: &Decal) -> Self {
         let kind = match kind {
             DecalKind::Paint => KindRecord::Paint,
             DecalKind::Mark => KindRecord::Mark,
@@ -102,7 +102,7 @@ impl DecalRecord {
         Self { position, rotation, size_m: size_m.into(), picture, colour: colour.into(), kind }
     }
 
-    fn decal(self) -> Result<Decal> {
+    pub fn decal(self) -> Result<Decal> {
         let (position, size_m) = (DVec3::from(self.position), Vec3::from(self.size_m));
         let is_finite =
             position.is_finite() && are_finite(self.rotation.iter().chain(&self.size_m).chain(&self.colour));

@@ -32,7 +32,7 @@ pub struct Manifest<Props = PropsRecord> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct SettingRecord {
+pub struct SettingRecord {
     sun: Option<[f64; 2]>,
     seconds_since_j2000: Option<f64>,
     place: Option<[f64; 2]>,
@@ -93,7 +93,7 @@ impl<Props: Into<PropsRecord> + Send> Manifest<Props> {
 }
 
 impl SettingRecord {
-    fn of(Setting { sun, moment, place, haze, clouds, waves_m, view }: Setting) -> Self {
+    pub fn of(Setting { sun, moment, place, haze, clouds, waves_m, view }: Setting) -> Self {
         Self {
             sun: sun.map(|sun| [sun.azimuth_degrees, sun.elevation_degrees]),
             seconds_since_j2000: moment.map(Moment::seconds_since_j2000),
@@ -103,7 +103,7 @@ impl SettingRecord {
         }
     }
 
-    fn setting(self) -> Result<Setting> {
+    pub fn setting(self) -> Result<Setting> {
         let Self { sun, seconds_since_j2000, place, weather: weather @ [haze, clouds, waves_m], view } = self;
         sound(sun.iter().chain(&place).flatten().all(|degrees| degrees.is_finite()), "the sun or the place")?;
         sound(weather.iter().flatten().all(|amount| amount.is_finite() && *amount >= 0.0), "the weather")?;

@@ -5,8 +5,11 @@
 
 mod backend;
 mod database;
+mod delta;
+mod depot;
 mod dressing;
 mod ground;
+mod journal;
 mod manifest;
 mod models;
 mod objects;
@@ -28,9 +31,14 @@ use redb::{CompactionMode, Database};
 use xxhash_rust::xxh3::xxh3_128;
 
 use self::backend::{Backend, Locked, cannot_write};
+pub use self::database::Parts;
 use self::database::Snapshot;
+pub use self::delta::{MAX_DELTA_BYTES, Parcel};
+pub use self::depot::Depot;
+pub use self::journal::Edition;
 use self::manifest::Manifest;
-use self::parts::{Blob, Index, Packer, Unpacker};
+pub use self::parts::{Blob, Key};
+use self::parts::{Index, Packer, Unpacker};
 pub use self::recovery::{Leftover, Recovery};
 use super::{Storage, World};
 
@@ -50,6 +58,16 @@ pub struct Store {
     index: Index,
     /// Keeps alive what `index` knows by its address.
     last: Option<World>,
+    /// Of the last save, if this has made one.
+    root: Blob,
+}
+
+/// Hashes one world again and again, looking only at what has changed.
+#[derive(Default)]
+pub struct Hasher {
+    index: Index,
+    /// Keeps alive what `index` knows by its address.
+    last: Option<World>,
 }
 
 /// A world as it was read from its file, which is not held open.
@@ -59,14 +77,24 @@ pub struct Saved {
     world: World,
     format_version: u32,
     root: Blob,
+    /// Of the last save, which `index` goes with, and the number of deltas in the journal since.
+    base: (World, usize),
     index: Index,
 }
 
 impl World {
     /// Of its content, which the order of its objects and the camera's view are no part of.
     pub fn hash(&self) -> Result<u128> {
-        let nothing = Index::default();
-        let manifest = Manifest::of(self, &Packer::new(&nothing, &|_, _| Ok(())), true)?;
+        Hasher::default().hash(self)
+    }
+}
+
+impl Hasher {
+    /// As [`World::hash`].
+    pub fn hash(&mut self, world: &World) -> Result<u128> {
+        let packer = Packer::new(&self.index, &|_, _| Ok(()));
+        let manifest = Manifest::of(world, &packer, true)?;
+        (self.index, self.last) = (packer.finish(), Some(world.clone()));
         Ok(xxh3_128(&postcard::to_stdvec(&manifest)?))
     }
 }
@@ -97,10 +125,13 @@ impl Saved {
 
     fn load(file: &Path, locked: &Arc<Locked>, storage: &Storage) -> Result<Self> {
         let snapshot = Snapshot::checked(locked)?;
-        let unpacker = Unpacker::new(&snapshot);
-        let world = manifest::read(&snapshot, &unpacker, storage)?;
-        let (format_version, root) = (snapshot.format_version, snapshot.root.clone());
-        Ok(Self { file: file.to_owned(), world, format_version, root, index: unpacker.finish() })
+        let fetch = |key: &Key| snapshot.parts.part(key);
+        let unpacker = Unpacker::new(&fetch);
+        let base = manifest::read(&snapshot, &unpacker, storage)?;
+        let world = journal::replay(&base, &snapshot.journal, &unpacker)?;
+        let (format_version, root, base) =
+            (snapshot.format_version, snapshot.root.clone(), (base, snapshot.journal.len()));
+        Ok(Self { file: file.to_owned(), world, format_version, root, base, index: unpacker.finish() })
     }
 }
 
@@ -108,8 +139,8 @@ impl Store {
     pub fn open(file: &Path) -> Result<(Self, World)> {
         let open = || {
             let locked = Locked::to_write(file)?;
-            let Saved { file, world, index, .. } = Saved::load(file, &locked, &usual_storage())?;
-            anyhow::Ok((Self::new(file, locked, index, Some(world.clone())), world))
+            let Saved { file, world, index, base: (base, _), .. } = Saved::load(file, &locked, &usual_storage())?;
+            anyhow::Ok((Self::new(file, locked, index, Some(base)), world))
         };
         open().with_context(|| cannot("open", file))
     }
@@ -120,11 +151,15 @@ impl Store {
     }
 
     /// Like `open`, without reading it all again.
-    pub fn resume(Saved { file, world, root, index, .. }: &Saved) -> Result<Self> {
+    pub fn resume(Saved { file, root, base: (base, deltas), index, .. }: &Saved) -> Result<Self> {
         let resume = || {
             let locked = Locked::to_write(file)?;
-            ensure!(Snapshot::trusted(&locked)?.root == *root, "it has changed since it was read; open it again");
-            Ok(Self::new(file.clone(), locked, index.clone(), Some(world.clone())))
+            let now = Snapshot::trusted(&locked)?;
+            ensure!(
+                now.root == *root && now.journal.len() == *deltas,
+                "it has changed since it was read; open it again"
+            );
+            Ok(Self::new(file.clone(), locked, index.clone(), Some(base.clone())))
         };
         resume().with_context(|| cannot("open", file))
     }
@@ -136,13 +171,14 @@ impl Store {
 
     /// All or nothing. When it returns, the world is on the disk.
     pub fn save(&mut self, world: &World) -> Result<()> {
-        // What is written to a deleted file would be lost without a word.
-        let saved = if self.locked.is_at(&self.file) {
-            self.write(world)
-        } else {
-            Err(anyhow::anyhow!("it has been moved, replaced or deleted; save the world under another name"))
-        };
-        saved.with_context(|| cannot("save", &self.file))
+        self.check_place().and_then(|()| self.write(world)).with_context(|| cannot("save", &self.file))
+    }
+
+    /// What is written to a deleted file would be lost without a word.
+    fn check_place(&self) -> Result<()> {
+        let is_there = self.locked.is_at(&self.file);
+        ensure!(is_there, "it has been moved, replaced or deleted; save the world under another name");
+        Ok(())
     }
 
     pub fn file(&self) -> &Path {
@@ -150,7 +186,7 @@ impl Store {
     }
 
     fn new(file: PathBuf, locked: Arc<Locked>, index: Index, last: Option<World>) -> Self {
-        Self { file, database: None, first_bytes: locked.length(), locked, index, last }
+        Self { file, database: None, first_bytes: locked.length(), locked, index, last, root: Blob::new() }
     }
 
     /// A database that runs out of room doubles its file, and may put a page at the very end.
@@ -196,7 +232,7 @@ impl Store {
         if last.is_none() {
             self.index = Index::of_keys(database::keys(&database)?);
         }
-        self.index =
+        (self.index, self.root) =
             database::commit(&database, &self.index, |packer| packer.record(&Manifest::of(world, packer, false)?))?;
         (self.database, self.last) = (Some(database), Some(world.clone()));
         Ok(())

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use image::{ImageBuffer, Pixel};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,12 +11,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::database::{Snapshot, damaged, key_of};
+use super::database::{damaged, key_of};
 
 /// redb rounds a value's room up to a power of two, so this leaves some for a part that does not shrink.
 pub const PART_BYTES: usize = 1_040_000;
+const ZSTD_LEVEL: i32 = 1;
 const MAX_PICTURE_SIDE: u32 = 16_384;
 
+/// The hash of a part's bytes.
 pub type Key = [u8; 16];
 /// Bytes of any length, as the parts that they were cut into.
 pub type Blob = Vec<Key>;
@@ -44,6 +46,8 @@ pub struct PictureRecord {
 
 type Insert<'a> = &'a (dyn Fn(&Key, &[u8]) -> Result<()> + Sync);
 
+type Fetch<'a> = &'a (dyn Fn(&Key) -> Result<Vec<u8>> + Sync);
+
 pub struct Packer<'a> {
     old: &'a Index,
     new: Mutex<Index>,
@@ -51,7 +55,7 @@ pub struct Packer<'a> {
 }
 
 pub struct Unpacker<'a> {
-    snapshot: &'a Snapshot,
+    fetch: Fetch<'a>,
     index: Mutex<Index>,
 }
 
@@ -117,18 +121,18 @@ impl<'a> Packer<'a> {
 }
 
 impl<'a> Unpacker<'a> {
-    pub fn new(snapshot: &'a Snapshot) -> Self {
-        Self { snapshot, index: Mutex::default() }
+    pub fn new(fetch: Fetch<'a>) -> Self {
+        Self { fetch, index: Mutex::default() }
     }
 
     pub fn bytes(&self, blob: &Blob) -> Result<Vec<u8>> {
         lock(&self.index).keys.extend(blob);
         if let [only] = &blob[..] {
-            return self.snapshot.part(only);
+            return (self.fetch)(only);
         }
         let mut bytes = Vec::new();
         for batch in blob.chunks(16) {
-            let parts: Vec<_> = batch.par_iter().map(|key| self.snapshot.part(key)).collect::<Result<_>>()?;
+            let parts: Vec<_> = batch.par_iter().map(self.fetch).collect::<Result<_>>()?;
             parts.iter().for_each(|part| bytes.extend(part));
         }
         Ok(bytes)
@@ -154,6 +158,17 @@ impl<'a> Unpacker<'a> {
     pub fn finish(self) -> Index {
         std::mem::take(&mut lock(&self.index))
     }
+}
+
+/// A part as it is stored and sent.
+pub fn shrunk(part: &[u8]) -> Result<Vec<u8>> {
+    Ok(zstd::bulk::compress(part, ZSTD_LEVEL)?)
+}
+
+pub fn expanded(key: &Key, shrunk: &[u8]) -> Result<Vec<u8>> {
+    let bytes = zstd::bulk::decompress(shrunk, PART_BYTES).map_err(damaged)?;
+    ensure!(key_of(&bytes) == *key, damaged("a part fails its checksum"));
+    Ok(bytes)
 }
 
 /// Checksums catch accidents. This is for a file that was written wrongly, which must not crash the renderer.
