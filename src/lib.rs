@@ -11,6 +11,8 @@ pub mod gpu;
 pub mod graph;
 pub mod math;
 pub mod render;
+#[cfg(feature = "script")]
+pub mod script;
 pub mod tree;
 pub mod world;
 

@@ -23,10 +23,14 @@ const VERGE_M: f64 = 1.0;
 
 /// An even slope between two points, as wide as the brush and with its edge. The brush's strength has no part.
 pub fn ramp(session: &mut Session, from: DVec3, to: DVec3, brush: Brush) -> Result<()> {
+    session.apply("Ramp", ramp_edit(&session.world().heights, from, to, brush)?)
+}
+
+/// What [`ramp`] applies.
+pub fn ramp_edit(heights: &Heights, from: DVec3, to: DVec3, brush: Brush) -> Result<Edit> {
     brush.check()?;
-    let (heights, hard_m) = (&session.world().heights, brush.hardness * brush.radius_m);
-    let edits = Band::new(heights, &[from, to], hard_m, brush.radius_m - hard_m)?.graded(heights);
-    session.apply("Ramp", Edit::Many(edits))
+    let hard_m = brush.hardness * brush.radius_m;
+    Ok(Edit::Many(Band::new(heights, &[from, to], hard_m, brush.radius_m - hard_m)?.graded(heights)))
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -69,7 +73,28 @@ impl Road {
 
     /// Grades it, paints it and clears the trees from it.
     pub fn cut(&self, session: &mut Session) -> Result<()> {
-        let (&Self { width_m, bank_m, depth_m, material, .. }, world) = (self, session.world());
+        session.apply(if self.depth_m > 0.0 { "River" } else { "Road" }, self.edit(session.world())?)
+    }
+
+    /// What `cut` applies.
+    pub fn edit(&self, world: &World) -> Result<Edit> {
+        let &Self { width_m, bank_m, depth_m, material, .. } = self;
+        let line = Vec::from_iter(self.checked_course(world)?.into_iter().map(|point| point - DVec3::Y * depth_m));
+        let band = Band::new(&world.heights, &line, width_m / 2.0, bank_m)?;
+        let mut edits = vec![band.cleared(world, (width_m + bank_m) / 2.0 + VERGE_M)];
+        edits.extend(band.graded(&world.heights));
+        edits.extend(material.map(|material| Band::painted(world, &line, width_m / 2.0, material)));
+        Ok(Edit::Many(edits))
+    }
+
+    /// Only its paint, on the ground as it lies.
+    pub fn trail(&self, world: &World) -> Result<Option<Edit>> {
+        let line = self.checked_course(world)?;
+        Ok(self.material.map(|material| Band::painted(world, &line, self.width_m / 2.0, material)))
+    }
+
+    fn checked_course(&self, world: &World) -> Result<Vec<DVec3>> {
+        let &Self { width_m, bank_m, depth_m, material, .. } = self;
         ensure!(
             (2..=MAX_POINTS).contains(&self.points.len()),
             "a road takes 2 to {MAX_POINTS} points; add or remove some"
@@ -82,12 +107,7 @@ impl Road {
         }
         check_points(&self.points)?;
         check_material(world, material)?;
-        let line = Vec::from_iter(self.course().into_iter().map(|point| point - DVec3::Y * depth_m));
-        let band = Band::new(&world.heights, &line, width_m / 2.0, bank_m)?;
-        let mut edits = vec![band.cleared(world, (width_m + bank_m) / 2.0 + VERGE_M)];
-        edits.extend(band.graded(&world.heights));
-        edits.extend(material.map(|material| Band::painted(world, &line, width_m / 2.0, material)));
-        session.apply(if depth_m > 0.0 { "River" } else { "Road" }, Edit::Many(edits))
+        Ok(self.course())
     }
 }
 

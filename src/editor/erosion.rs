@@ -60,7 +60,7 @@ struct Drop {
     load_m: f32,
 }
 
-fn rain(ground: &mut Field, spacing_m: DVec2, salt: i32) {
+pub(super) fn rain(ground: &mut Field, spacing_m: DVec2, salt: i32) {
     let (width, end) = (ground.width(), (ground.area.size() - 1).as_vec2());
     let stretch = (spacing_m.min_element() / spacing_m).powf(2.0).as_vec2();
     let fall = |number: usize| {
@@ -100,7 +100,7 @@ fn rain(ground: &mut Field, spacing_m: DVec2, salt: i32) {
     }
 }
 
-fn crumble(ground: &mut Field, spacing_m: Vec2) {
+pub(super) fn crumble(ground: &mut Field, spacing_m: Vec2) {
     let (width, before) = (ground.width(), ground.values.clone());
     // Rows run on into each other, which harms only the margin.
     for (step, run_m) in
@@ -118,7 +118,7 @@ fn crumble(ground: &mut Field, spacing_m: Vec2) {
 }
 
 /// `area` of level 0, bilinear in a field of `level` that reaches past it.
-fn enlarged(coarse: &Field, level: i32, area: Rect) -> Vec<f32> {
+pub(super) fn enlarged(coarse: &Field, level: i32, area: Rect) -> Vec<f32> {
     let [columns, rows] = [0, 1].map(|axis| {
         let place = |cell: i32| {
             (((cell >> level) - coarse.area.min[axis]) as usize, (cell as f32 / (1 << level) as f32).fract())

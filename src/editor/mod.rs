@@ -1,13 +1,16 @@
 //! The tools that change a world, and their history.
 
 mod brush;
+pub mod bulk;
 mod coat;
 mod earthworks;
 mod erosion;
 mod field;
 mod fill;
 pub mod minimap;
+mod noise;
 mod planting;
+mod press;
 mod sculpt;
 mod session;
 mod stroke;
@@ -17,7 +20,9 @@ pub mod thumbnail;
 pub mod workshop;
 
 pub use brush::Brush;
-pub use earthworks::{Road, ramp};
+pub use earthworks::{Road, ramp, ramp_edit};
 pub use fill::fill;
+pub use noise::Noise;
+pub use press::Press;
 pub use session::{HISTORY_BYTES, Session};
 pub use stroke::{Action, Kind, Stroke};

@@ -62,6 +62,11 @@ pub struct Decals {
     pub files: Vec<PathBuf>,
 }
 
+/// Of the pictures that need no file.
+pub fn built_in_names() -> [&'static str; BUILT_IN.len()] {
+    BUILT_IN.map(|built_in| built_in.name)
+}
+
 impl Decals {
     /// The number of a built-in picture, or else of a file relative to the folder `beside`. Each is loaded once.
     pub fn picture(&mut self, name: &str, beside: &Path) -> Result<u32> {
@@ -71,7 +76,7 @@ impl Decals {
         // The table may have been written on Windows.
         let mut spellings = [name, &name.replace('\\', "/")].map(|name| beside.join(name)).into_iter();
         let Some(file) = spellings.find_map(|path| path.canonicalize().ok()) else {
-            let names = BUILT_IN.map(|built_in| built_in.name).join(", ");
+            let names = built_in_names().join(", ");
             bail!("there is no picture {:?}; check the path, or use one of {names}", beside.join(name));
         };
         let number = self.number(&file.to_string_lossy(), || Ok(resample::fitted(&read_decal_picture(&file)?)))?;
@@ -114,7 +119,8 @@ impl Decals {
 }
 
 impl Decal {
-    fn of(row: &DecalRow, y: f64, picture: u32) -> Self {
+    /// A built-in picture brings its own colour and kind, unless the row gives them.
+    pub fn of(row: &DecalRow, y: f64, picture: u32) -> Self {
         let (kind, colour) = BuiltIn::named(&row.image).map_or((DecalKind::Paint, WHITE), |own| (own.kind, own.colour));
         let [yaw, pitch, roll] = row.angles_degrees.to_array().map(f32::to_radians);
         Self {

@@ -1,0 +1,138 @@
+//! The functions that scripts see. Each is listed, with its types, in `assets/timberline.d.luau`.
+
+mod actors;
+mod grids;
+mod kinds;
+mod objects;
+mod play;
+mod setting;
+mod terrain;
+mod tools;
+
+use anyhow::{Context, Result};
+use mlua::{AnyUserData, Function, IntoLuaMulti, Lua, MetaMethod, Table, UserDataFields, UserDataMethods, Value};
+
+pub use actors::forget_actors;
+pub use play::arguments_of;
+
+use super::faults;
+use super::host::Host;
+use super::values::{self, Arguments, Read};
+
+pub fn install(lua: &Lua) -> mlua::Result<()> {
+    let terrain = Library::new(lua, "terrain")?;
+    terrain::install(&terrain)?;
+    tools::install(&terrain)?;
+    grids::install(lua, &terrain)?;
+    let objects = Library::new(lua, "objects")?;
+    objects::install(lua, &objects)?;
+    kinds::install(&objects)?;
+    let play = Library::new(lua, "play")?;
+    play::install(lua, &play)?;
+    actors::install(lua, &play)?;
+    [terrain, objects, play].into_iter().try_for_each(Library::publish)?;
+    setting::install(lua)?;
+    super::output::install(lua)
+}
+
+/// A table of functions: a global one, or the methods of a type. It is also in the registry, by its name.
+struct Library<'a> {
+    lua: &'a Lua,
+    name: &'static str,
+    functions: Table,
+    /// For the fields of a handle.
+    getters: Table,
+}
+
+impl<'a> Library<'a> {
+    fn new(lua: &'a Lua, name: &'static str) -> mlua::Result<Self> {
+        let (functions, getters) = (lua.create_table()?, lua.create_table()?);
+        lua.set_named_registry_value(name, &functions)?;
+        Ok(Self { lua, name, functions, getters })
+    }
+
+    fn add<A: Arguments, R: IntoLuaMulti>(
+        &self,
+        key: &'static str,
+        body: impl Fn(&Lua, &mut Host, A) -> Result<R> + 'static,
+    ) -> mlua::Result<()> {
+        self.functions.raw_set(key, self.native(key, hosted(body))?)
+    }
+
+    fn field<A: Arguments, R: IntoLuaMulti>(
+        &self,
+        key: &'static str,
+        body: impl Fn(&Lua, &mut Host, A) -> Result<R> + 'static,
+    ) -> mlua::Result<()> {
+        self.getters.raw_set(key, self.native(key, hosted(body))?)
+    }
+
+    fn native<A: Arguments, R: IntoLuaMulti>(
+        &self,
+        key: &'static str,
+        body: impl Fn(&Lua, A) -> Result<R> + 'static,
+    ) -> mlua::Result<Function> {
+        let name = self.name;
+        self.lua.create_function(move |lua, values| {
+            let outcome = A::of(values).and_then(|arguments| body(lua, arguments));
+            outcome.with_context(|| format!("{name}.{key}")).map_err(|error| faults::raised(lua, &format!("{error:#}")))
+        })
+    }
+
+    /// Makes a misspelt key an error, and not a nil.
+    fn seal(&self) -> mlua::Result<()> {
+        let keys = [&self.functions, &self.getters].map(|table| table.pairs::<String, Value>().map(|pair| Ok(pair?.0)));
+        let (mut keys, name) = (keys.into_iter().flatten().collect::<mlua::Result<Vec<_>>>()?, self.name);
+        keys.sort();
+        let missing = self.lua.create_function(move |lua, (_, key): (Value, Value)| -> mlua::Result<()> {
+            let key = String::read(key.clone()).unwrap_or_else(|_| values::describe(&key));
+            Err(faults::raised(lua, &format!("{name}: {}", faults::unknown("member", &key, &keys))))
+        })?;
+        let behind = self.lua.create_table_from([("__index", missing)])?;
+        self.functions.set_metatable(Some(behind.clone()))?;
+        [&behind, &self.functions].into_iter().for_each(|table| table.set_readonly(true));
+        Ok(())
+    }
+
+    fn publish(self) -> mlua::Result<()> {
+        self.seal()?;
+        self.lua.globals().set(self.name, self.functions)
+    }
+
+    /// As the methods and fields of `T`.
+    fn register<T: 'static>(self, describe: fn(&T, &mut Host) -> String) -> mlua::Result<()> {
+        self.seal()?;
+        let Self { lua, name, functions, getters } = self;
+        lua.register_userdata_type::<T>(|handle| {
+            handle.add_meta_field(MetaMethod::Type, name);
+            handle.add_meta_method(MetaMethod::ToString, move |lua, own, ()| Ok(describe(own, &mut *Host::of(lua)?)));
+            handle.add_meta_function(MetaMethod::Index, move |_, (own, key): (Value, Value)| {
+                match getters.raw_get::<Option<Function>>(&key)? {
+                    Some(getter) => getter.call::<Value>(own),
+                    None => functions.get(key),
+                }
+            });
+            handle.add_meta_function(MetaMethod::NewIndex, move |lua, ()| -> mlua::Result<()> {
+                Err(faults::raised(lua, &format!("{name}: its fields are read-only; use a method, such as :move")))
+            });
+        })
+    }
+}
+
+/// Each call looks at the clock before it, and at the memory after it.
+fn hosted<A, R>(body: impl Fn(&Lua, &mut Host, A) -> Result<R>) -> impl Fn(&Lua, A) -> Result<R> {
+    move |lua, arguments| {
+        let mut host = faults::Plain::plain(Host::of(lua))?;
+        host.clock.check()?;
+        let values = body(lua, &mut host, arguments)?;
+        host.settle(lua, 0).map(|()| values)
+    }
+}
+
+/// What a method is called on.
+fn handle<T: 'static>(value: Value, what: &str) -> Result<AnyUserData> {
+    match value {
+        Value::UserData(own) if own.is::<T>() => Ok(own),
+        other => Err(anyhow::anyhow!("{}; call methods with a colon", values::expected(what, &other))),
+    }
+}
