@@ -10,6 +10,8 @@ mod glsl;
 pub mod gpu;
 pub mod graph;
 pub mod math;
+#[cfg(feature = "physics")]
+pub mod physics;
 pub mod render;
 pub mod tree;
 pub mod world;
