@@ -7,11 +7,10 @@ use anyhow::{Result, ensure};
 use glam::{DVec3, Quat};
 use mlua::Function;
 
-use crate::physics::Volume;
+use crate::physics::{MAX_TRIGGERS, Volume};
 use crate::world::cast::{ActorId, MAX_ACTORS};
 
 const MAX_HANDLERS: usize = MAX_ACTORS;
-const MAX_TRIGGERS: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum On {

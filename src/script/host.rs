@@ -157,7 +157,9 @@ impl Host {
     }
 
     pub fn end(&mut self, Outer(call, hooks): Outer, outcome: Result<()>, is_own_step: bool, stage: &mut Stage) -> Result<()> {
-        let Call { script, draft, camera, simulation, followed, spawned, .. } = replace(&mut self.call, call);
+        let Call { script, mut draft, camera, simulation, mut followed, spawned, .. } = replace(&mut self.call, call);
+        // New bodies have had colliders made from the draft too.
+        followed.add(draft.take_dirty());
         if let Some((theirs, mut own)) = stage.simulation.as_deref_mut().zip(simulation) {
             swap(theirs, &mut *own);
             self.stand_in = Some(own);

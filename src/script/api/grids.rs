@@ -100,7 +100,8 @@ fn shaping(methods: &Library) -> mlua::Result<()> {
         let padded = (grid.area.size() + 2 * reach).as_usizevec2().element_product();
         host.clock.afford(padded as f64, 4.0)?;
         host.settle(lua, 3 * size_of::<f32>() * padded)?;
-        Ok(grid.set(&bulk::smoothed(&grid.to_vec()?, grid.area.size(), reach)))
+        let values = bulk::smoothed(&grid.to_vec()?, grid.area.size(), reach);
+        Ok(grid.set(&values))
     })?;
     methods.add("slopes", move |lua, host, (grid,): (Grid,)| {
         grid.afford(lua, host, 3, 10.0)?;

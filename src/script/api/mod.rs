@@ -51,7 +51,7 @@ impl<'a> Library<'a> {
         Ok(Self { lua, name, functions, getters })
     }
 
-    fn add<A: Arguments, R: IntoLuaMulti>(
+    fn add<A: Arguments + 'static, R: IntoLuaMulti + 'static>(
         &self,
         key: &'static str,
         body: impl Fn(&Lua, &mut Host, A) -> Result<R> + 'static,
@@ -59,7 +59,7 @@ impl<'a> Library<'a> {
         self.functions.raw_set(key, self.native(key, hosted(body))?)
     }
 
-    fn field<A: Arguments, R: IntoLuaMulti>(
+    fn field<A: Arguments + 'static, R: IntoLuaMulti + 'static>(
         &self,
         key: &'static str,
         body: impl Fn(&Lua, &mut Host, A) -> Result<R> + 'static,
