@@ -12,7 +12,11 @@ pub mod graph;
 pub mod math;
 #[cfg(feature = "net")]
 pub mod net;
+#[cfg(feature = "physics")]
+pub mod physics;
 pub mod render;
+#[cfg(feature = "script")]
+pub mod script;
 pub mod tree;
 pub mod world;
 
