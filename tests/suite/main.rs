@@ -1,5 +1,6 @@
 //! The tests that draw, or run the program. They need a Vulkan device, and all run under validation.
 
+mod animation;
 mod bad_input;
 mod benchmark;
 mod commands;
@@ -22,6 +23,7 @@ mod sky;
 mod strategies;
 mod studio;
 mod surface;
+mod tentacle;
 mod truth;
 mod views;
 mod water;

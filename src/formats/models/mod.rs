@@ -20,7 +20,7 @@ pub mod rig;
 mod source;
 mod surface;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod tree;
 
 pub use components::BUILT_IN;

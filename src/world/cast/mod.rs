@@ -2,6 +2,8 @@
 
 mod attachment;
 mod playback;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

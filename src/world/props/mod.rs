@@ -57,13 +57,9 @@ impl Prop {
         let (low_m, high_m, size_m) =
             (bounds.min.y as f32, bounds.max.y as f32, (bounds.size().max_element() as f32).max(1e-6));
         let mixed_reach_m = model.rig.as_ref().map_or(0.0, |rig| rig.reach_m());
-        let (reach_m, low_m, high_m) = model.rig.as_ref().map_or((reach_m, low_m, high_m), |rig| {
-            let far = DVec3::splat(mixed_reach_m);
-            let Aabb { min, max } = rig.swept().unwrap_or(Aabb { min: -far, max: far });
-            let swept_m = min.abs().max(max.abs()).xz().length().min(mixed_reach_m);
-            (reach_m.max(swept_m as f32), low_m.min(min.y as f32), high_m.max(max.y as f32))
-        });
-        let extent = Extent { reach_m, low_m, high_m, size_m, nearer_m: reach_m.hypot((high_m - low_m) / 2.0) };
+        let mut extent = Extent { reach_m, low_m, high_m, size_m, nearer_m: 0.0 };
+        model.rig.iter().for_each(|rig| widen(&mut extent, rig, mixed_reach_m));
+        extent.nearer_m = extent.reach_m.hypot((extent.high_m - extent.low_m) / 2.0);
         let behaviour = Behaviour { clip: model.rig.as_ref().map(|_| 0), ..Behaviour::default() };
         let (levels, mixed_reach_m) = (levels::of(&model, size_m).into(), mixed_reach_m as f32);
         Self { name: String::new(), levels, behaviour, model, extent, mixed_reach_m }
@@ -129,6 +125,15 @@ impl Prop {
             .fold((0.0, 1e-30), |(part, all), (area, counts)| (part + if counts { area } else { 0.0 }, all + area));
         part / all
     }
+}
+
+/// To hold every pose of every clip, none of which is further than `far_m` from the origin.
+fn widen(Extent { reach_m, low_m, high_m, size_m, .. }: &mut Extent, rig: &Rig, far_m: f64) {
+    let swept @ Aabb { min, max } = rig.swept().unwrap_or(Aabb { min: DVec3::splat(-far_m), max: DVec3::splat(far_m) });
+    *reach_m = reach_m.max(min.abs().max(max.abs()).xz().length().min(far_m) as f32);
+    (*low_m, *high_m) = (low_m.min(min.y as f32), high_m.max(max.y as f32));
+    // What a clip grows from nothing must not be left out as too small to see.
+    *size_m = size_m.max(swept.size().max_element() as f32 / 8.0);
 }
 
 impl Kind for Prop {

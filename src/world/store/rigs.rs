@@ -130,3 +130,52 @@ impl RigRecord {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::formats::models::tests::animation::{arm, model};
+    use crate::formats::testing::assert_refused;
+    use crate::world::store::Store;
+    use crate::world::store::samples::rocky;
+    use crate::world::{Props, World};
+
+    fn saved_and_read(prop: Prop) -> Result<World> {
+        let (folder, world) =
+            (tempfile::tempdir()?, World { props: Props::new(vec![prop], Vec::new()), ..rocky(2, 0) });
+        drop(Store::create(&folder.path().join("a.world"), &world)?);
+        Store::read(&folder.path().join("a.world"))
+    }
+
+    #[test]
+    fn a_rig_and_a_behaviour_come_back() {
+        let mut prop = Prop::new(model(&arm()).unwrap());
+        prop.behaviour = Behaviour { solidity: Solidity::Ghost, shape: Shape::Capsule, clip: Some(1) };
+        let world = saved_and_read(prop.clone()).unwrap();
+        let read = &world.props.kinds()[0];
+        assert_eq!((&read.model.rig, read.behaviour), (&prop.model.rig, prop.behaviour));
+    }
+
+    #[test]
+    fn a_rig_that_was_written_wrongly_is_refused() {
+        let faults: [fn(&mut Rig); 9] = [
+            |rig| rig.bones[0].parent = Some(2),
+            |rig| rig.bones[1].rest[2] *= 1e15,
+            |rig| rig.bone_names.clear(),
+            |rig| rig.joints[0].bone = Some(3),
+            |rig| rig.skins[0].clear(),
+            |rig| rig.skins[1][0].joints[3] = 99,
+            |rig| rig.clips[0].seconds = f32::NAN,
+            |rig| rig.clips[0].tracks[1].bone = 3,
+            |rig| rig.clips[1].tracks[0].values.truncate(2),
+        ];
+        let sound = Prop::new(model(&arm()).unwrap());
+        for fault in faults {
+            let mut prop = sound.clone();
+            fault(Arc::make_mut(Arc::make_mut(&mut prop.model).rig.as_mut().unwrap()));
+            assert_refused(saved_and_read(prop), &["a.world", "damaged"]);
+        }
+    }
+}

@@ -10,6 +10,7 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
     vec![
         ("a.glb", gltf::glb()),
         ("a.gltf", gltf::document(json!({})).to_string().into()),
+        ("a.gltf", animation::arm().to_string().into()),
         ("a.obj", format!("{}v 1 1 0 1 0 0\ns 1\nf 1 2 4 3", obj::TRIANGLE).into()),
         ("a.dae", collada::skinned().into()),
         ("a.dae", collada::painted("", "<diffuse><color>1 0 0 1</color></diffuse>").into()),

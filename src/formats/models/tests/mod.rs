@@ -1,5 +1,6 @@
 //! Each test writes the small files that it reads.
 
+pub mod animation;
 mod collada;
 mod components;
 mod damage;
@@ -94,6 +95,7 @@ fn assert_normals_match_winding(model: &Model) {
 /// What `model.rs` promises the renderer.
 #[track_caller]
 fn assert_sound(model: &Model) {
+    assert!(model.rig.iter().all(|rig| rig.swept().is_none_or(|bounds| bounds.size().is_finite())));
     for (number, mesh) in model.meshes.iter().enumerate() {
         let mut is_used = vec![false; mesh.vertices.len()];
         mesh.indices.iter().for_each(|&index| is_used[index as usize] = true);
