@@ -8,7 +8,7 @@ use rapier3d::prelude::RigidBodyHandle;
 
 use super::ground::{Bearing, Form};
 use super::shapes::{Fit, Solid, placement_of};
-use super::{Body, Motion, Party, Simulation, checks};
+use super::{Body, MAX_SPEED, Motion, Party, Simulation, checks};
 use crate::math::Rect;
 use crate::world::cast::{Actor, ActorId, MAX_ACTORS, Placement};
 use crate::world::props::{Shape, Solidity};
@@ -17,6 +17,8 @@ use crate::world::{Change, Edit, Prop, Thing, World};
 /// A body as the last step left it. It can be built again from this in any zone.
 pub struct Rigid {
     pub body: Body,
+    /// That of its body, but kinematic while its actor is attached.
+    pub motion: Motion,
     pub solid: Solid,
     pub form: Form,
     /// At scale 1.
@@ -37,11 +39,12 @@ pub struct Rigid {
 }
 
 impl Rigid {
-    fn new(id: ActorId, body: Body, unit: Fit, placement: &Placement) -> Self {
+    fn new(id: ActorId, body: Body, motion: Motion, unit: Fit, placement: &Placement) -> Self {
         let solid = unit.scaled(placement.scale).placed(Party::Actor(id), placement);
-        let is_dynamic = body.motion == Motion::Dynamic;
+        let is_dynamic = motion == Motion::Dynamic;
         Self {
             body: if is_dynamic { body } else { Body { velocity: Vec3::ZERO, spin: Vec3::ZERO, ..body } },
+            motion,
             form: Form::of(&*solid.shape),
             unit,
             scale: placement.scale,
@@ -58,7 +61,7 @@ impl Rigid {
     }
 
     pub fn is_dynamic(&self) -> bool {
-        self.body.motion == Motion::Dynamic
+        self.motion == Motion::Dynamic
     }
 
     pub fn bearing(&self) -> Bearing {
@@ -111,10 +114,11 @@ impl Simulation {
         Ok(Edit::Things(changes))
     }
 
-    /// Replaces the actor's body, if it has one. A dynamic body that is in the ground comes up.
+    /// Replaces the actor's body, if it has one. A dynamic body that is in the ground comes up. While its actor
+    /// is attached to a bone, any body is kinematic.
     pub fn add_body(&mut self, world: &World, id: ActorId, body: Body) -> Result<()> {
         let actor = self.cast.get(id).with_context(|| missing(id))?;
-        let (kind, placement) = (actor.kind, actor.placement);
+        let (kind, placement) = (actor.kind, self.cast.placed(world, actor));
         let prop = world.props.kinds().get(kind as usize);
         let unit =
             self.fit(prop.with_context(|| format!("the world has no model number {kind}; add it first"))?, &body);
@@ -138,6 +142,7 @@ impl Simulation {
     /// For a dynamic body, which wakes.
     pub fn set_velocity(&mut self, id: ActorId, velocity: Vec3) -> Result<()> {
         checks::velocity(velocity)?;
+        self.release(id)?;
         let rigid = self.bodies.get_mut(&id).filter(|rigid| rigid.is_dynamic()).with_context(|| inert(id))?;
         rigid.body.velocity = velocity;
         self.zones.get_mut(rigid.zone).wake(rigid).set_linvel(velocity, true);
@@ -146,6 +151,7 @@ impl Simulation {
 
     /// In newton seconds, through the centre of a dynamic body.
     pub fn push(&mut self, id: ActorId, impulse: Vec3) -> Result<()> {
+        self.release(id)?;
         let rigid = self.bodies.get(&id).with_context(|| inert(id))?;
         self.set_velocity(id, rigid.body.velocity + impulse / rigid.mass_kg)
     }
@@ -153,8 +159,9 @@ impl Simulation {
     /// Moves an actor at once, past whatever is in the way. Its body keeps its velocity.
     pub fn put(&mut self, id: ActorId, placement: Placement) -> Result<()> {
         checks::placement(&placement)?;
-        self.cast.get(id).with_context(|| missing(id))?;
-        self.put_body(id, &placement)?;
+        if self.cast.get(id).with_context(|| missing(id))?.holder().is_none() {
+            self.put_body(id, &placement)?;
+        }
         self.cast.get_mut(id).into_iter().for_each(|actor| actor.placement = placement);
         Ok(())
     }
@@ -166,9 +173,17 @@ impl Simulation {
 
     pub(super) fn put_body(&mut self, id: ActorId, placement: &Placement) -> Result<()> {
         let Some(Rigid { body, unit, .. }) = self.bodies.get(&id) else { return Ok(()) };
-        self.check(body, unit, placement)?;
-        self.build(id, *body, unit.clone(), placement);
+        let body = Body { velocity: body.velocity.clamp_length_max(0.999 * MAX_SPEED), ..*body };
+        self.check(&body, unit, placement)?;
+        self.build(id, body, unit.clone(), placement);
         Ok(())
+    }
+
+    /// If its actor has been let go of since the last step, it can be thrown already.
+    fn release(&mut self, id: ActorId) -> Result<()> {
+        let was_held = self.bodies.get(&id).is_some_and(|rigid| rigid.motion != rigid.body.motion);
+        let free = self.cast.get(id).filter(|actor| was_held && actor.holder().is_none());
+        free.map(|actor| actor.placement).map_or(Ok(()), |placement| self.put_body(id, &placement))
     }
 
     pub(super) fn remove_body(&mut self, id: ActorId) {
@@ -204,10 +219,15 @@ impl Simulation {
 
     fn build(&mut self, id: ActorId, body: Body, unit: Fit, placement: &Placement) {
         self.remove_body(id);
-        let mut rigid = Rigid::new(id, body, unit, placement);
+        let motion = self.cast.get(id).map_or(body.motion, |actor| motion_of(actor, &body));
+        let mut rigid = Rigid::new(id, body, motion, unit, placement);
         self.zones.admit(&mut rigid);
         self.bodies.insert(id, rigid);
     }
+}
+
+pub fn motion_of(actor: &Actor, body: &Body) -> Motion {
+    if actor.holder().is_some() { Motion::Kinematic } else { body.motion }
 }
 
 fn missing(ActorId(id): ActorId) -> String {
@@ -215,5 +235,5 @@ fn missing(ActorId(id): ActorId) -> String {
 }
 
 fn inert(ActorId(id): ActorId) -> String {
-    format!("actor {id} has no dynamic body; give it one first")
+    format!("actor {id} has no dynamic body that is free to move; give it one, or detach it")
 }

@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3, Mat3, Vec3, Vec3Swizzles};
 use rapier3d::prelude::RigidBody;
 
-use super::bodies::Rigid;
+use super::bodies::{Rigid, motion_of};
 use super::ground::{Ground, NEAR_M, Touch};
 use super::zones::Zones;
 use super::{GRAVITY, MAX_SPEED, Motion, STEP_S, Simulation, checks, scenery};
@@ -34,12 +34,16 @@ impl Simulation {
                 gone.push(id);
                 continue;
             };
-            let _ = world;
-            let placement = (rigid.body.motion == Motion::Kinematic).then_some(actor.placement);
+            let motion = motion_of(actor, &rigid.body);
+            let placement =
+                (motion == Motion::Kinematic || motion != rigid.motion).then(|| self.cast.placed(world, actor));
             let Some(placement) = placement.filter(|placement| checks::placement(placement).is_ok()) else { continue };
             let (centre, rotation) = (rigid.centre_at(&placement), placement.rotation.normalize());
             let is_resized = (placement.scale / rigid.scale - 1.0).abs() > 0.01;
-            if is_resized || centre.distance(rigid.solid.centre) > f64::from(MAX_SPEED) * STEP_S {
+            if motion != rigid.motion
+                || is_resized
+                || centre.distance(rigid.solid.centre) > f64::from(MAX_SPEED) * STEP_S
+            {
                 leaps.push((id, placement));
             } else if (centre, rotation) != (rigid.solid.centre, rigid.solid.rotation) {
                 rigid.came_from.get_or_insert(rigid.solid.centre);

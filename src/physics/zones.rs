@@ -153,8 +153,8 @@ impl Zones {
     }
 
     fn enter(&mut self, number: u64, rigid: &mut Rigid) {
-        let (zone, Body { motion, velocity, spin, density, friction, bounce, .. }) = (self.get_mut(number), rigid.body);
-        let builder = match motion {
+        let (zone, Body { velocity, spin, density, friction, bounce, .. }) = (self.get_mut(number), rigid.body);
+        let builder = match rigid.motion {
             Motion::Dynamic => RigidBodyBuilder::dynamic().linvel(velocity).angvel(spin),
             Motion::Kinematic => RigidBodyBuilder::kinematic_position_based(),
             Motion::Fixed => RigidBodyBuilder::fixed(),
