@@ -22,10 +22,17 @@ pub mod world;
 
 /// For what only saves time: compiled pipelines, and the pyramids of large maps.
 fn cache_folder() -> Option<std::path::PathBuf> {
-    std::env::var_os("TIMBERLINE_CACHE")
-        .filter(|folder| !folder.is_empty())
-        .map(Into::into)
-        .or_else(|| Some(dirs::cache_dir()?.join("timberline")))
+    folder_in("TIMBERLINE_CACHE").or_else(|| Some(dirs::cache_dir()?.join("timberline")))
+}
+
+/// For unsaved work and servers' keys. Not the cache folder, which users and systems empty without asking.
+fn data_folder() -> std::path::PathBuf {
+    let usual = || dirs::data_local_dir().unwrap_or_else(std::env::temp_dir).join("timberline");
+    folder_in("TIMBERLINE_DATA").unwrap_or_else(usual)
+}
+
+fn folder_in(variable: &str) -> Option<std::path::PathBuf> {
+    std::env::var_os(variable).filter(|folder| !folder.is_empty()).map(Into::into)
 }
 
 /// Property tests run the same cases every time, and leave no files behind.

@@ -41,6 +41,16 @@ pub enum Command {
     },
     /// Write a saved world, its objects, or its terrain as a GeoTIFF, a 16-bit heightmap or a mesh. Needs no GPU
     Export(ExportArgs),
+    /// Run a Luau script against a world. Needs no GPU
+    #[cfg(feature = "script")]
+    Script(super::script::ScriptArgs),
+    /// Let several people edit a saved world at once, and print the invite. Needs no GPU
+    #[cfg(feature = "net")]
+    Serve(super::sharing::ServeArgs),
+    /// Open a shared world in the editor
+    #[cfg(feature = "net")]
+    #[command(mut_arg("input", |input| input.value_name("INVITE").required(true).help("What `serve` printed")))]
+    Join(ViewArgs),
     /// Grow a tree, and save or export it. Needs no GPU
     Tree(TreeArgs),
     /// Say what a heightmap, a saved world, a tree or a model holds. Needs no GPU
@@ -51,6 +61,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Print a script that makes a shell complete these commands and their options
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -62,8 +74,11 @@ pub enum Switch {
 /// What a world is made from.
 #[derive(Args)]
 pub struct Source {
-    /// A heightmap, adjoining tiles or a folder of them; a scene (.toml); a saved .world; a .tree; or a model [default: the built-in mountains]
+    /// A heightmap, adjoining tiles or a folder of them; a scene (.toml); a saved .world; a .tree; a model; or an invite [default: the built-in mountains]
     pub input: Vec<PathBuf>,
+    /// What the others in a shared world know you as
+    #[arg(long, default_value = super::inputs::GUEST)]
+    pub name: String,
     #[command(flatten)]
     pub scene: SceneOptions,
 }
@@ -166,6 +181,10 @@ pub struct Outputs {
     /// Only the path's poses from A up to but not including B, counted from 0
     #[arg(long, value_name = "A..B", value_parser = values::frame_range)]
     pub frames: Option<Range<usize>>,
+    /// Play for this long before the first pose: bodies fall, and the scene's script runs its handlers
+    #[cfg(feature = "script")]
+    #[arg(long, value_name = "SECONDS", value_parser = values::play_time)]
+    pub play: Option<f64>,
 }
 
 #[derive(Args)]
@@ -253,7 +272,7 @@ pub struct ExportArgs {
 
 #[derive(Args)]
 pub struct InfoArgs {
-    /// A heightmap, adjoining tiles, or a scene that names them; a .world; a .tree; or a model
+    /// A heightmap, adjoining tiles, or a scene that names them; a .world; a .tree; a model; or an invite
     #[arg(required = true)]
     pub files: Vec<PathBuf>,
     /// The samples of a headerless .raw, .r16 or .r32 [default: a square]

@@ -6,7 +6,7 @@ use super::scene_options::SceneOptions;
 use super::warn;
 use crate::render::Shot;
 use crate::world::almanac::{Almanac, Moment, Place, SECONDS_PER_DAY, Time};
-use crate::world::{Sun, World};
+use crate::world::{Setting, Sun, World};
 
 const ALPS: Place = Place { latitude_degrees: 46.5, longitude_degrees: 8.0 };
 /// Where the day begins if no time is given: an afternoon, by the sun, before a moonlit night.
@@ -21,6 +21,15 @@ pub struct Daylight {
 }
 
 impl Daylight {
+    /// It stays as it is in whatever `setting` leaves open.
+    pub fn under(self, setting: &Setting) -> Self {
+        Self {
+            sun: setting.sun.or(self.sun.filter(|_| setting.moment.is_none())),
+            moment: setting.moment.unwrap_or(self.moment),
+            place: setting.place.unwrap_or(self.place),
+        }
+    }
+
     /// The options are in the world's setting already, but for those that move the sun.
     pub fn new(options: &SceneOptions, World { heights, setting, .. }: &World) -> Self {
         let of_map =

@@ -11,7 +11,8 @@ use super::scene::{self, Built};
 use crate::world::ExportFormat;
 
 pub fn run(ExportArgs { output, error, source }: &ExportArgs) -> Result<()> {
-    let (inputs, format) = (Inputs::new(&source.input, &source.scene)?, ExportFormat::of(output)?);
+    let (inputs, format) =
+        (Inputs::new(&source.input, &source.scene)?.as_user(&source.name), ExportFormat::of(output)?);
     let is_terrain = !matches!(format, ExportFormat::World | ExportFormat::Objects);
     ensure!(
         inputs.exhibit.is_none() || !is_terrain,
@@ -28,9 +29,9 @@ pub fn run(ExportArgs { output, error, source }: &ExportArgs) -> Result<()> {
         output.display()
     );
     let is_painted = !inputs.options.splat.is_empty() || inputs.options.tile_ids.is_some();
-    let Built { world, sources, .. } = if is_terrain && !is_painted {
-        let (world, saved) = inputs.open()?;
-        Built { sources: inputs.sources(&world, &[]), world, saved }
+    let Built { world, sources, .. } = if is_terrain && !is_painted && inputs.options.script.is_none() {
+        let (world, origin) = inputs.open()?;
+        Built { sources: inputs.sources(&world, &[]), world, origin, scripts: None }
     } else {
         scene::build_world(&inputs)?
     };

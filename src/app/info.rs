@@ -5,7 +5,7 @@ use glam::{IVec2, UVec2};
 use serde_json::json;
 
 use super::cli::InfoArgs;
-use super::inputs::Inputs;
+use super::inputs::{Inputs, Origin};
 use super::model_names::Named;
 use super::scene_options::SceneOptions;
 use super::{print, warn};
@@ -15,13 +15,15 @@ use crate::formats::{Heightmap, Summary, Units, printable};
 use crate::math::{Aabb, Rect};
 use crate::tree::{Level, Recipe};
 use crate::world::World;
-use crate::world::store::Saved;
+use crate::world::store::FORMAT_VERSION;
 
 pub fn run(args: &InfoArgs) -> Result<()> {
     let typed = SceneOptions { raw_size: args.raw_size, encoding: args.encoding, ..SceneOptions::default() };
     let inputs = Inputs::new(&args.files, &typed)?;
-    if let Some(file) = &inputs.saved {
-        return describe_world(&Saved::read(file)?, args);
+    if inputs.saved.is_some() || inputs.invite.is_some() {
+        let (world, origin) = inputs.open()?;
+        let version = if let Origin::Saved(saved) = origin { saved.format_version() } else { FORMAT_VERSION };
+        return describe_world(&world, &inputs.name(), version, args);
     }
     match inputs.exhibit.clone() {
         Some(Named::ModelFile(file)) => {
@@ -47,12 +49,12 @@ pub fn run(args: &InfoArgs) -> Result<()> {
     }
 }
 
-fn describe_world(saved: &Saved, args: &InfoArgs) -> Result<()> {
-    let (world @ World { heights, forest, props, decals, .. }, version) = (saved.world(), saved.format_version());
+fn describe_world(world: &World, file: &str, version: u32, args: &InfoArgs) -> Result<()> {
+    let World { heights, forest, props, decals, .. } = world;
     let ([width, height], [min, max]) = (heights.size().to_array(), heights.range_m());
     let [east, south] = heights.spacing_m(0).to_array();
     let probe = |at: &UVec2| {
-        let (file, is_on_map) = (saved.file().display(), at.cmplt(heights.size().as_uvec2()).all());
+        let is_on_map = at.cmplt(heights.size().as_uvec2()).all();
         ensure!(is_on_map, "{file}: there is no sample {},{}; the map has {width}x{height}", at.x, at.y);
         let mut sample = [0.0];
         heights.read(0, Rect::new(at.as_ivec2(), IVec2::ONE), &mut sample);

@@ -1,6 +1,6 @@
 //! What the input files and the options together ask for, and the terrain that follows from that.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::{env, fs};
 
@@ -10,12 +10,32 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::model_names::Named;
 use super::scene_file::SceneFile;
 use super::scene_options::SceneOptions;
+use super::sharing::Joined;
 use super::{has_extension, warn};
 use crate::formats::Hints;
 use crate::world::store::Saved;
 use crate::world::{Scale, Storage, World};
 
 const DEFAULT_SEED: u64 = 5;
+/// Not the name of the user's account, which is not for others to know.
+pub const GUEST: &str = "guest";
+/// What a shared world is called. Its invite is a secret, and a name from its server is not to be trusted.
+pub const SHARED_WORLD: &str = "shared world";
+
+/// Where a world lives on.
+#[derive(Default)]
+pub enum Origin {
+    #[default]
+    Nowhere,
+    /// As it was read, before any options were applied.
+    Saved(Box<Saved>),
+    Shared(Box<Joined>),
+}
+
+/// Also one that is damaged, which must not be taken for a file's name and printed.
+pub fn as_invite(input: &Path) -> Option<&str> {
+    input.to_str().filter(|text| text.to_ascii_lowercase().contains("timberline://"))
+}
 
 pub struct Inputs {
     /// One map, perhaps in tiles.
@@ -24,12 +44,20 @@ pub struct Inputs {
     pub exhibit: Option<Named>,
     /// A `.world`.
     pub saved: Option<PathBuf>,
+    pub invite: Option<String>,
     pub options: SceneOptions,
+    user: String,
     files: Vec<PathBuf>,
 }
 
 impl Inputs {
     pub fn new(files: &[PathBuf], typed: &SceneOptions) -> Result<Self> {
+        if let Some(invite) = files.iter().find_map(|file| as_invite(file)) {
+            ensure!(files.len() == 1, "an invite must be the only input; if it has a space in it, put it in quotes");
+            let is_rescaled = typed.spacing.is_some() || typed.height_range.is_some();
+            ensure!(!is_rescaled, "a shared world cannot be rescaled; leave out --spacing and --height-range");
+            return Ok(Self { invite: Some(invite.into()), ..Self::new(&[], typed)? });
+        }
         let (scene, exhibit) = (
             files.iter().find(|file| has_extension(file, "toml")),
             files.iter().find(|file| Named::file(file).is_some()),
@@ -59,11 +87,30 @@ impl Inputs {
                 "{file}: a saved world cannot be rescaled, as things stand on it; leave out --spacing and --height-range"
             );
         }
-        Ok(Self { heightmaps: heightmap, exhibit, saved, options, files: files.to_vec() })
+        Ok(Self {
+            heightmaps: heightmap,
+            exhibit,
+            saved,
+            invite: None,
+            options,
+            user: GUEST.into(),
+            files: files.to_vec(),
+        })
+    }
+
+    /// With the name to join a shared world under.
+    pub fn as_user(self, name: &str) -> Self {
+        Self { user: name.into(), ..self }
+    }
+
+    /// For a window's title.
+    pub fn name(&self) -> String {
+        let usual = if self.invite.is_some() { SHARED_WORLD } else { "mountains" };
+        self.files.first().and_then(|file| file.file_name()).map_or(usual.into(), |name| name.to_string_lossy().into())
     }
 
     pub fn is_built_in(&self) -> bool {
-        self.heightmaps.is_empty() && self.exhibit.is_none() && self.saved.is_none()
+        self.heightmaps.is_empty() && self.exhibit.is_none() && self.saved.is_none() && self.invite.is_none()
     }
 
     pub fn seed(&self) -> u64 {
@@ -74,15 +121,20 @@ impl Inputs {
         Hints { raw_size: self.options.raw_size, encoding: self.options.encoding }
     }
 
-    /// A saved world with all that it holds, or else terrain with nothing on it.
-    pub fn open(&self) -> Result<(World, Option<Saved>)> {
-        let Some(file) = &self.saved else { return Ok((self.open_terrain()?, None)) };
-        let saved = Saved::read(file)?;
-        let mut world = saved.world().clone();
+    /// A saved or shared world with all that it holds, or else terrain with nothing on it.
+    pub fn open(&self) -> Result<(World, Origin)> {
+        let (mut world, origin) = match (&self.saved, &self.invite) {
+            (Some(file), _) => Saved::read(file).map(|saved| (saved.world().clone(), Origin::Saved(saved.into())))?,
+            (_, Some(invite)) => {
+                let joined = Joined::open(invite, &self.user)?;
+                (World::clone(joined.session.world()), Origin::Shared(joined.into()))
+            }
+            _ => return Ok((self.open_terrain()?, Origin::Nowhere)),
+        };
         if let Some(displacement_m) = self.options.displacement {
             world.heights = world.heights.displaced_by(displacement_m as f32);
         }
-        Ok((world, Some(saved)))
+        Ok((world, origin))
     }
 
     fn open_terrain(&self) -> Result<World> {

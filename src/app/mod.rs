@@ -12,10 +12,16 @@ mod info;
 mod inputs;
 mod model_names;
 mod planting;
+#[cfg(feature = "script")]
+mod playing;
 mod render;
 mod scene;
 mod scene_file;
 mod scene_options;
+#[cfg_attr(not(feature = "script"), path = "script_left_out.rs")]
+mod script;
+#[cfg_attr(not(feature = "net"), path = "sharing_left_out.rs")]
+mod sharing;
 mod tree;
 mod values;
 mod window;
@@ -25,7 +31,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::formats;
@@ -42,6 +48,17 @@ pub fn main() -> ExitCode {
         Command::Export(args) => export::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Tree(args) => tree::run(&args),
+        #[cfg(feature = "script")]
+        Command::Script(args) => script::run(&args),
+        #[cfg(feature = "net")]
+        Command::Serve(args) => sharing::serve(&args),
+        #[cfg(feature = "net")]
+        Command::Join(args) => window::join(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "timberline", &mut script);
+            print(String::from_utf8_lossy(&script).trim_end())
+        }
         Command::Devices { json } => devices::run(json),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

@@ -39,11 +39,15 @@ pub fn load_kind(name_or_file: &str) -> Result<(LoadedKind, Vec<PathBuf>)> {
     let named = Named::built_in(name_or_file).or_else(|| Named::file(name_or_file.as_ref())).with_context(|| {
         format!("{name_or_file}: this is no tree or model; use a .tree, .{} file", EXTENSIONS.join(", ."))
     })?;
+    load_named(&named)
+}
+
+pub fn load_named(named: &Named) -> Result<(LoadedKind, Vec<PathBuf>)> {
     let planting = Planting::default();
-    let loaded = planting.load(&named)?;
+    let loaded = planting.load(named)?;
     planting.library.warnings().iter().for_each(|warning| warn(warning));
     let kind = match loaded {
-        Loaded::Tree(recipe) => LoadedKind::Tree(grow(*recipe, &named)?),
+        Loaded::Tree(recipe) => LoadedKind::Tree(grow(*recipe, named)?),
         Loaded::Model(model) => LoadedKind::Prop(Prop::new(model).named(named.name())),
     };
     Ok((kind, planting.library.files().into_iter().collect()))

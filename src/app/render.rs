@@ -40,9 +40,13 @@ pub fn write(scene: &Scene, args: &Common, strategy: StrategyArgs, outputs: &Out
         let device = gpu::open(&Instance::new(None, layers)?, None, args)?;
         let mut renderer = Renderer::new(&device, scene.world.clone(), gpu::strategy(strategy, args), args.quality())?;
         renderer.measure(outputs.stats.is_some());
+        #[cfg(feature = "script")]
+        let mut playing = super::playing::Playing::of(scene, outputs.play)?;
         let progress = progress_bar(numbers.len(), "frames");
         for number in progress.wrap_iter(numbers) {
             let shot = scene.shot(number, size);
+            #[cfg(feature = "script")]
+            let shot = playing.as_mut().map_or(Ok(shot), |playing| playing.shot(scene, shot, &mut renderer))?;
             let (picture, report) = renderer.picture(&shot, size, |graph| {
                 args.capture.iter().filter(|_| number == captured).for_each(|file| graph.capture(file));
                 Ok(())

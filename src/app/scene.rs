@@ -1,5 +1,6 @@
 //! From an input file and options to a world, and the shots to take of it.
 
+use std::cell::Cell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,13 +11,13 @@ use glam::{DVec3, UVec2};
 use super::cli::Common;
 use super::daylight::Daylight;
 use super::dressing;
-use super::inputs::Inputs;
+use super::inputs::{Inputs, Origin};
 use super::planting::Planting;
 use super::scene_options::SceneOptions;
+use super::script::{self, Scripts};
 use crate::formats;
 use crate::render::{Shot, Show, Weather};
 use crate::world::ground::Ground;
-use crate::world::store::Saved;
 use crate::world::{Camera, Setting, World};
 
 const DEFAULT_FOV_DEGREES: f64 = 50.0;
@@ -36,45 +37,56 @@ pub struct Scene {
     pub look: Shot,
     /// The files that were read, which no output may replace.
     pub sources: Vec<PathBuf>,
-    /// If the input is a `.world`: that, before the options were applied.
-    pub saved: Option<Saved>,
+    /// These two are taken by whatever goes on to edit or play it.
+    pub origin: Cell<Origin>,
+    #[cfg_attr(not(feature = "script"), allow(dead_code))]
+    pub scripts: Cell<Option<Scripts>>,
 }
 
 pub struct Built {
     pub world: World,
-    pub saved: Option<Saved>,
+    pub origin: Origin,
     pub sources: Vec<PathBuf>,
+    pub scripts: Option<Scripts>,
 }
 
 impl Scene {
     pub fn load(args: &Common) -> Result<Self> {
-        Self::of(&args.source.input, &args.source.scene, args)
+        let inputs = Inputs::new(&args.source.input, &args.source.scene)?.as_user(&args.source.name);
+        Self::of(inputs, args, build_world)
     }
 
     /// Other files, without the scene options that were typed for the first.
     pub fn open(files: &[PathBuf], args: &Common) -> Result<Self> {
-        Self::of(files, &SceneOptions::default(), args)
+        let SceneOptions { script_time, script_memory, .. } = args.source.scene;
+        let typed = SceneOptions { script_time, script_memory, ..SceneOptions::default() };
+        Self::of(Inputs::new(files, &typed)?.as_user(&args.source.name), args, build_world)
     }
 
-    fn of(files: &[PathBuf], typed: &SceneOptions, args: &Common) -> Result<Self> {
-        let inputs = Inputs::new(files, typed)?;
+    #[cfg(feature = "net")]
+    pub fn of_joined(joined: Box<super::sharing::Joined>, args: &Common) -> Result<Self> {
+        let (inputs, world) = (
+            Inputs::new(&[joined.invite.to_string().into()], &SceneOptions::default())?,
+            World::clone(joined.session.world()),
+        );
+        Self::of(inputs, args, |_| {
+            Ok(Built { world, origin: Origin::Shared(joined), sources: Vec::new(), scripts: None })
+        })
+    }
+
+    fn of(inputs: Inputs, args: &Common, build: impl FnOnce(&Inputs) -> Result<Built>) -> Result<Self> {
         let path = inputs.options.path.as_deref().map(formats::read_camera_path).transpose()?;
-        let Built { world, saved, sources } = build_world(&inputs)?;
+        let Built { world, origin, sources, scripts } = build(&inputs)?;
         let poses: Vec<Pose> = match path {
             Some(rows) => rows.iter().map(|row| (DVec3::from_slice(row), DVec3::from_slice(&row[3..]))).collect(),
             None if inputs.exhibit.is_some() => vec![single_pose(&world, &inputs.options, || world.view_of_exhibit())?],
             None => vec![single_pose(&world, &inputs.options, || world.best_view())?],
         };
-        let name = files.first().and_then(|file| file.file_name());
-        let name = name.map_or("mountains".into(), |name| name.to_string_lossy().into());
-        let (options, usual, setting) = (inputs.options, Weather::default(), world.setting);
+        let name = inputs.name();
+        let options = inputs.options;
         let daylight = Daylight::new(&options, &world);
         let look = Shot {
-            weather: Weather {
-                haze: setting.haze.unwrap_or(usual.haze),
-                clouds: setting.clouds.unwrap_or(usual.clouds),
-                waves_m: setting.waves_m.unwrap_or(usual.waves_m),
-            },
+            weather: Weather::default().under(&world.setting),
             show: args.show,
             ground: options.ground.unwrap_or_default(),
             // It would hide a small model.
@@ -83,7 +95,17 @@ impl Scene {
             exposure_stops: options.exposure.unwrap_or(0.0),
             ..Shot::new(Camera::looking_at(poses[0].0, poses[0].1, DEFAULT_FOV_DEGREES), daylight.sun())
         };
-        Ok(Self { name, world: Arc::new(world), poses, options, daylight, look, sources, saved })
+        Ok(Self {
+            name,
+            world: Arc::new(world),
+            poses,
+            options,
+            daylight,
+            look,
+            sources,
+            origin: origin.into(),
+            scripts: scripts.into(),
+        })
     }
 
     pub fn shot(&self, number: usize, size: UVec2) -> Shot {
@@ -124,7 +146,7 @@ pub fn build_world(inputs: &Inputs) -> Result<Built> {
         // They are generated while the terrain is read.
         std::thread::spawn(Ground::built_in);
     }
-    let (mut world, saved) = inputs.open()?;
+    let (mut world, origin) = inputs.open()?;
     world.setting = setting(options, world.setting);
     dressing::dress(&mut world, options)?;
     inputs.exhibit.iter().try_for_each(|named| planting.add_exhibit(named.clone(), world.heights.bounds().centre()))?;
@@ -139,7 +161,8 @@ pub fn build_world(inputs: &Inputs) -> Result<Built> {
     }
     let files = planting.finish(&mut world)?;
     options.clip.iter().try_for_each(|name| super::planting::play_clip(&mut world, name))?;
-    Ok(Built { sources: inputs.sources(&world, &files), world, saved })
+    let scripts = script::of_scene(&mut world, options)?;
+    Ok(Built { sources: inputs.sources(&world, &files), world, origin, scripts })
 }
 
 /// The options win. A sun overrules the clock, so a time puts the world's own sun aside.

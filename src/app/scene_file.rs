@@ -57,6 +57,11 @@ impl SceneFile {
                 key.get_ref(),
                 keys.join(", ")
             );
+            // A scene may come from anyone, and must not loosen the limits on its own script.
+            ensure!(
+                !name.starts_with("script-"),
+                "line {line}: a scene cannot set {name}; give --{name} on the command line"
+            );
             // An option that may be repeated takes a list of its values. Any other list is one value.
             for value in value.as_array().filter(|_| repeats(&name)).map_or(std::slice::from_ref(value), Vec::as_slice)
             {

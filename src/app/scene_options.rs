@@ -45,6 +45,15 @@ pub struct SceneOptions {
     /// The clip that animated models play, or none [default: each one's first]
     #[arg(long, value_name = "NAME")]
     pub clip: Option<String>,
+    /// A script that edits the world as it opens, and may bring it to life in play
+    #[arg(long, value_name = "FILE.luau")]
+    pub script: Option<PathBuf>,
+    /// The longest that a script may run at a time. A scene cannot set it [default: 25, and in a window one frame]
+    #[arg(long, value_name = "SECONDS", value_parser = values::script_time)]
+    pub script_time: Option<f64>,
+    /// The most memory that a script may take. A scene cannot set it [default: 1024]
+    #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..=1 << 20))]
+    pub script_memory: Option<u32>,
     /// Scatter trees by slope, altitude and moisture [default: only in the built-in world; --forest=false for none]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub forest: Option<bool>,
@@ -154,6 +163,9 @@ impl SceneOptions {
             object: either(self.object, file.object),
             models: self.models.or(file.models),
             clip: self.clip.or(file.clip),
+            script: self.script.or(file.script),
+            script_time: self.script_time,
+            script_memory: self.script_memory,
             forest: self.forest.or(file.forest),
             hamlet: self.hamlet.or(file.hamlet),
             drape: self.drape.or(file.drape),
@@ -186,12 +198,41 @@ impl SceneOptions {
         }
     }
 
+    /// Whoever edits a shared world must start from it as the server has it.
+    pub fn check_for_shared_world(&self) -> anyhow::Result<()> {
+        let Self { displacement, object, clip, forest, hamlet, decal, water_level, bloom, .. } = self;
+        let has_files = Self { path: None, models: None, ..self.clone() }.files_mut().count() > 0;
+        let has_things = object.len() + decal.len() > 0 || [forest, hamlet].contains(&&Some(true));
+        anyhow::ensure!(
+            !(has_files
+                || has_things
+                || displacement.is_some()
+                || clip.is_some()
+                || water_level.is_some()
+                || bloom.is_some()),
+            "a shared world is edited as the server has it; leave out the options that add to a world or change it"
+        );
+        Ok(())
+    }
+
     /// Every file and folder that is named.
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         let Self {
-            path, models, drape, drape_normals, materials, tile_ids, tint, objects, decals, effect, splat, ..
+            path,
+            models,
+            script,
+            drape,
+            drape_normals,
+            materials,
+            tile_ids,
+            tint,
+            objects,
+            decals,
+            effect,
+            splat,
+            ..
         } = self;
-        let single = [path, models, drape, drape_normals, materials, tile_ids, tint].into_iter().flatten();
+        let single = [path, models, script, drape, drape_normals, materials, tile_ids, tint].into_iter().flatten();
         single.chain([objects, decals, effect].into_iter().flatten()).chain(splat.iter_mut().map(|(file, _)| file))
     }
 }

@@ -58,6 +58,15 @@ pub fn place(text: &str) -> Parsed<Place> {
     if latitude_degrees.abs() <= 90.0 { Ok(place) } else { Err("the latitude comes first, from -90 to 90".into()) }
 }
 
+pub fn script_time(text: &str) -> Parsed<f64> {
+    number(text, 1e-3..=1e7)
+}
+
+#[cfg(feature = "script")]
+pub fn play_time(text: &str) -> Parsed<f64> {
+    number(text, 0.0..=86_400.0)
+}
+
 pub fn day_length(text: &str) -> Parsed<f64> {
     number(text, 0.1..=1e7)
 }

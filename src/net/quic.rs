@@ -67,6 +67,10 @@ pub async fn connect(
     fingerprint: Fingerprint,
     window: Option<u32>,
 ) -> Result<(Endpoint, Connection)> {
+    #[allow(
+        deprecated,
+        reason = "it has no post-quantum key exchange, but the provider that has takes minutes to build"
+    )]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let pinned = Arc::new(Pinned { fingerprint, provider: provider.clone(), was_other: false.into() });
     let tls =

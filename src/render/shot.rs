@@ -4,7 +4,7 @@ use glam::DQuat;
 
 use super::shaders::*;
 use crate::world::almanac::Moon;
-use crate::world::{Camera, Sun};
+use crate::world::{Camera, Setting, Sun};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
 #[repr(u32)]
@@ -62,6 +62,17 @@ pub struct Weather {
     pub clouds: f32,
     /// From trough to crest.
     pub waves_m: f32,
+}
+
+impl Weather {
+    /// It stays as it is in whatever `setting` leaves open.
+    pub fn under(self, setting: &Setting) -> Self {
+        Self {
+            haze: setting.haze.unwrap_or(self.haze),
+            clouds: setting.clouds.unwrap_or(self.clouds),
+            waves_m: setting.waves_m.unwrap_or(self.waves_m),
+        }
+    }
 }
 
 impl Default for Weather {

@@ -59,7 +59,8 @@ pub fn thrown(value: &Value) -> String {
 /// Puts `place` in front, unless the cause has its own.
 pub fn placed(place: Option<&str>, cause: &str) -> String {
     let cause = cause.strip_prefix(GUARDS).and_then(|rest| rest.strip_prefix(":0: ")).unwrap_or(cause);
-    let has_line = |(before, _): (&str, &str)| before.rsplit_once(':').is_some_and(|(_, line)| line.parse::<u32>().is_ok());
+    let has_line =
+        |(before, _): (&str, &str)| before.rsplit_once(':').is_some_and(|(_, line)| line.parse::<u32>().is_ok());
     match place.filter(|_| !cause.split_once(": ").is_some_and(has_line)) {
         Some(place) => printable(&format!("{place}: {cause}")),
         None => printable(cause),

@@ -156,7 +156,13 @@ impl Host {
         Outer(replace(&mut self.call, call), self.hooks.clone())
     }
 
-    pub fn end(&mut self, Outer(call, hooks): Outer, outcome: Result<()>, is_own_step: bool, stage: &mut Stage) -> Result<()> {
+    pub fn end(
+        &mut self,
+        Outer(call, hooks): Outer,
+        outcome: Result<()>,
+        is_own_step: bool,
+        stage: &mut Stage,
+    ) -> Result<()> {
         let Call { script, mut draft, camera, simulation, mut followed, spawned, .. } = replace(&mut self.call, call);
         // New bodies have had colliders made from the draft too.
         followed.add(draft.take_dirty());
@@ -201,7 +207,8 @@ impl Host {
     }
 
     pub fn begin_play(&mut self) {
-        self.playing = Some(Playing { number: self.next_number(), hooks: self.hooks.clone(), triggers: BTreeMap::new() });
+        self.playing =
+            Some(Playing { number: self.next_number(), hooks: self.hooks.clone(), triggers: BTreeMap::new() });
     }
 
     pub fn end_play(&mut self) {
@@ -225,7 +232,9 @@ impl Host {
 
     pub fn listeners(&self, event: &Event) -> [Option<On>; 2] {
         match *event {
-            Event::Contact { actor, has_begun, .. } => [Some(actor), None].map(|of| has_begun.then_some(On::Contact(of))),
+            Event::Contact { actor, has_begun, .. } => {
+                [Some(actor), None].map(|of| has_begun.then_some(On::Contact(of)))
+            }
             Event::Trigger { trigger, is_inside, .. } => {
                 let own = self.playing.iter().flat_map(|playing| &playing.triggers).find(|(_, id)| **id == trigger);
                 [own.map(|(&number, _)| if is_inside { On::Enter(number) } else { On::Leave(number) }), None]

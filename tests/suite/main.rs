@@ -16,9 +16,12 @@ mod memory;
 mod models;
 mod post;
 mod program;
+#[cfg(feature = "net")]
+mod relay;
 mod renderdoc;
 mod saving;
 mod shadows;
+mod sharing;
 mod sky;
 mod strategies;
 mod studio;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use winit::event::{ElementState, MouseButton, MouseScrollDelta};
 use winit::keyboard::KeyCode as Key;
 
-use super::rig::{CameraMode, MapRig, Rig};
+use super::rig::{CameraMode, Legs, MapRig, Rig};
 use crate::app::cli::name_of;
 use crate::app::daylight::Daylight;
 use crate::app::scene::Scene;
@@ -18,7 +18,7 @@ use crate::world::{Setting, World};
 pub const KEYS: [(&str, &str); 11] = [
     ("W A S D, Q E", "Move; go down and up"),
     ("Shift, wheel", "Hurry; set the speed"),
-    ("1, 2, 3", "Fly, walk, RTS"),
+    ("1, 2, 3, Space", "Fly, walk, RTS; jump"),
     ("M, Home", "The map; the first view"),
     ("Arrows", "Move the sun"),
     ("T, comma, full stop", "Run the day; wind the clock"),
@@ -51,6 +51,8 @@ pub struct Controls {
     playing: Option<usize>,
     seconds: f64,
     held: FxHashSet<Key>,
+    /// A tap may be over before the next frame.
+    jumps: bool,
     button: Option<MouseButton>,
     cursor: Option<DVec2>,
 }
@@ -68,6 +70,7 @@ impl Controls {
             playing: scene.options.path.is_some().then_some(0),
             seconds: 0.0,
             held: FxHashSet::default(),
+            jumps: false,
             button: None,
             cursor: None,
             weather: scene.look.weather,
@@ -85,6 +88,7 @@ impl Controls {
             Key::Digit1 => self.rig.mode = CameraMode::Fly,
             Key::Digit2 => self.rig.mode = CameraMode::Walk,
             Key::Digit3 => self.rig.mode = CameraMode::Rts,
+            Key::Space => self.jumps = true,
             Key::KeyM => self.show = if self.show == Show::Map { Show::Lit } else { Show::Map },
             Key::KeyV => self.show = after(self.show),
             Key::KeyP => self.ground = after(self.ground),
@@ -130,7 +134,7 @@ impl Controls {
     }
 
     /// One frame's worth of movement.
-    pub fn advance(&mut self, world: &World, seconds: f64) {
+    pub fn advance(&mut self, world: &World, seconds: f64, legs: Option<Legs>) {
         let axis = |less, more| f64::from(i8::from(self.held.contains(&more)) - i8::from(self.held.contains(&less)));
         let wish = DVec3::new(axis(Key::KeyA, Key::KeyD), axis(Key::KeyQ, Key::KeyE), axis(Key::KeyW, Key::KeyS));
         let sun_turn = DVec2::new(axis(Key::ArrowRight, Key::ArrowLeft), axis(Key::ArrowDown, Key::ArrowUp))
@@ -149,13 +153,17 @@ impl Controls {
             self.daylight = self.daylight.after(days);
         }
         self.seconds += seconds;
+        let jumps = std::mem::take(&mut self.jumps) || self.held.contains(&Key::Space);
         self.playing = self.playing.filter(|_| wish == DVec3::ZERO);
         if let Some(pose) = &mut self.playing {
             self.rig.place(self.scene.poses[*pose]);
             *pose = (*pose + 1) % self.scene.poses.len();
         } else if self.show != Show::Map {
             let wish = wish.normalize_or_zero() * haste;
-            self.rig.advance(&world.heights, wish, seconds);
+            match legs.filter(|_| self.is_on_foot()) {
+                Some(legs) => self.rig.walk(&world.heights, wish, jumps, seconds, legs),
+                None => self.rig.advance(&world.heights, wish, seconds),
+            }
         }
     }
 
@@ -175,6 +183,16 @@ impl Controls {
     /// The eye and a point that it faces.
     pub fn pose(&self) -> (DVec3, DVec3) {
         (self.rig.eye, self.rig.eye + 100.0 * self.rig.camera().forward)
+    }
+
+    pub fn is_on_foot(&self) -> bool {
+        self.rig.mode == CameraMode::Walk
+    }
+
+    #[cfg(any(feature = "net", feature = "script"))]
+    pub fn place(&mut self, pose: (DVec3, DVec3)) {
+        self.rig.place(pose);
+        self.playing = None;
     }
 
     pub fn stand_at(&mut self, eye: DVec3) {
@@ -203,17 +221,7 @@ impl Controls {
 
     /// All but the view. What it leaves open is as the scene began.
     pub fn adopt(&mut self, setting: &Setting) {
-        let (first, weather) = (self.scene.daylight, self.scene.look.weather);
-        self.daylight = Daylight {
-            sun: setting.sun.or(first.sun.filter(|_| setting.moment.is_none())),
-            moment: setting.moment.unwrap_or(first.moment),
-            place: setting.place.unwrap_or(first.place),
-        };
-        self.weather = Weather {
-            haze: setting.haze.unwrap_or(weather.haze),
-            clouds: setting.clouds.unwrap_or(weather.clouds),
-            waves_m: setting.waves_m.unwrap_or(weather.waves_m),
-        };
+        (self.daylight, self.weather) = (self.scene.daylight.under(setting), self.scene.look.weather.under(setting));
     }
 
     /// For the window's title. The position is written as `--eye` takes it.

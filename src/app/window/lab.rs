@@ -15,12 +15,14 @@ use crate::app::cli::ViewArgs;
 use crate::app::gpu;
 use crate::gpu::{Device, Swapchain};
 use crate::render::{Renderer, Shot, Strategy};
+use crate::world::cast::Cast;
 use crate::world::{Camera, Dirty, World};
 
 pub struct Lab<'a> {
     pub interface: Interface,
     pub panel: Panel,
     pub wishes: Wishes,
+    pub cast: Cast,
     args: &'a ViewArgs,
     world: Arc<World>,
     device: Arc<Device>,
@@ -40,6 +42,7 @@ impl<'a> Lab<'a> {
             panel: Panel::new(args.overlay),
             wishes: Wishes { strategy, is_frozen: false, captures: false },
             renderer: Some(Renderer::new(&device, world.clone(), strategy, args.common.quality())?),
+            cast: Cast::default(),
             args,
             world,
             device,
@@ -106,6 +109,7 @@ impl<'a> Lab<'a> {
         let Self { interface, renderer, .. } = self;
         let renderer = renderer.as_mut().expect("it was just made");
         renderer.freeze_culling(self.frozen);
+        renderer.cast(self.cast.clone());
         let was_drawn = renderer.draw_to_window(swapchain, shot, size, |graph, target| {
             capture.iter().for_each(|file| graph.capture(file));
             if meshes.is_empty() { Ok(()) } else { interface.overlay.draw(graph, target, &meshes, pixels_per_point) }

@@ -33,7 +33,16 @@ use viewer::Viewer;
 
 const PICTURE_WITHOUT_DISPLAY: &str = "timberline.png";
 
+#[cfg(feature = "net")]
+pub fn join(args: &ViewArgs) -> Result<()> {
+    args.common.source.input[0].to_string_lossy().parse::<crate::net::Invite>()?;
+    run(args)
+}
+
 pub fn run(args: &ViewArgs) -> Result<()> {
+    if args.common.source.input.iter().any(|input| super::inputs::as_invite(input).is_some()) {
+        args.common.source.scene.check_for_shared_world()?;
+    }
     let mut scene = Scene::load(&args.common)?;
     args.common.capture.iter().try_for_each(|file| scene.check_output(file))?;
     let Ok(event_loop) = event_loop(args.common.capture.is_some()) else {

@@ -10,6 +10,7 @@ const EYE_HEIGHT_M: f64 = 1.7;
 /// No camera goes nearer the ground than this, which keeps the near plane out of it.
 const CLEARANCE_M: f64 = 0.5;
 const WALK_M_PER_S: f64 = 3.0;
+const MAX_WALK_M_PER_S: f64 = 100.0;
 const MAX_PITCH: f64 = FRAC_PI_2 - 0.02;
 /// What one notch of the wheel multiplies a speed or a distance by.
 const WHEEL_STEP: f64 = 1.2;
@@ -19,11 +20,14 @@ pub enum CameraMode {
     /// Free flight, faster with height
     #[default]
     Fly,
-    /// Held at eye height above the ground
+    /// On foot
     Walk,
     /// From above: drag to pan and to turn
     Rts,
 }
+
+/// Takes feet, the level velocity that is wished for, whether to jump, and a time, and returns where the feet get to.
+pub type Legs<'a> = &'a mut dyn FnMut(DVec3, DVec3, bool, f64) -> DVec3;
 
 pub struct Rig {
     pub mode: CameraMode,
@@ -33,11 +37,13 @@ pub struct Rig {
     pitch: f64,
     fov_degrees: f64,
     pace: f64,
+    /// Where the last step on foot left the eye, and the feet under it.
+    walked_to: Option<[DVec3; 2]>,
 }
 
 impl Rig {
     pub fn new(mode: CameraMode, (eye, target): (DVec3, DVec3), fov_degrees: f64) -> Self {
-        let mut rig = Self { mode, eye, yaw: 0.0, pitch: 0.0, fov_degrees, pace: 1.0 };
+        let mut rig = Self { mode, eye, yaw: 0.0, pitch: 0.0, fov_degrees, pace: 1.0, walked_to: None };
         rig.place((eye, target));
         rig
     }
@@ -63,6 +69,17 @@ impl Rig {
 
     fn forward(&self) -> DVec3 {
         DQuat::from_euler(EulerRot::YXZ, self.yaw, self.pitch, 0.0) * DVec3::NEG_Z
+    }
+
+    /// Like `advance`, for a walker that things get in the way of. One who has come by other means starts on the ground.
+    pub fn walk(&mut self, heights: &Heights, wish: DVec3, jumps: bool, seconds: f64, legs: Legs) {
+        let (bounds, known) = (heights.bounds(), self.walked_to.filter(|[eye, _]| *eye == self.eye));
+        let on_map = self.eye.clamp(bounds.min, bounds.max);
+        let feet = known.map_or_else(|| on_map.with_y(heights.ground_under(on_map)), |[_, feet]| feet);
+        let velocity = DQuat::from_rotation_y(self.yaw) * wish.with_y(0.0) * WALK_M_PER_S * self.pace;
+        let feet = legs(feet, velocity.clamp_length_max(MAX_WALK_M_PER_S), jumps, seconds);
+        self.eye = feet + DVec3::Y * EYE_HEIGHT_M;
+        self.walked_to = Some([self.eye, feet]);
     }
 
     /// Moves for `seconds` along `wish`, which is right, up and back, and then keeps the eye above the ground.

@@ -50,8 +50,8 @@ pub struct Viewer<'a> {
 
 impl<'a> Viewer<'a> {
     pub fn open(event_loop: &ActiveEventLoop, args: &'a ViewArgs, scene: Rc<Scene>, layers: Layers) -> Result<Self> {
-        let mut editor = Editor::new(&scene, None)?;
-        editor.is_open = args.edit;
+        let mut editor = Editor::new(&scene, None, &args.common.source.name)?;
+        editor.is_open |= args.edit;
         editor.offer_what_was_left();
         let instance = Instance::new(Some(event_loop.display_handle()?.as_raw()), layers)?;
         let size = args
@@ -139,26 +139,32 @@ impl<'a> Viewer<'a> {
                 self.editor.close();
                 event_loop.exit();
             }
-            Some(Exit::Open(file)) => self.switch_to(&file, None)?,
-            Some(Exit::Restore(leftover)) => self.switch_to(&leftover.file.clone(), Some(leftover))?,
+            Some(Exit::Open(file)) => self.open_file(&file, None)?,
+            Some(Exit::Restore(leftover)) => self.open_file(&leftover.file.clone(), Some(leftover))?,
+            #[cfg(feature = "net")]
+            Some(Exit::Join(joined)) => self.switch_to(Scene::of_joined(joined, &self.args.common), None)?,
             None => {}
         }
         Ok(())
     }
 
-    /// If that fails, the world that was open stays, with its unsaved work.
-    fn switch_to(&mut self, file: &Path, restored: Option<Leftover>) -> Result<()> {
+    fn open_file(&mut self, file: &Path, restored: Option<Leftover>) -> Result<()> {
         self.editor.release(file);
+        self.switch_to(Scene::open(&[file.to_owned()], &self.args.common), restored)
+    }
+
+    /// If that fails, the world that was open stays, with its unsaved work.
+    fn switch_to(&mut self, scene: Result<Scene>, restored: Option<Leftover>) -> Result<()> {
         let open = || {
-            let scene = Scene::open(&[file.to_owned()], &self.args.common)?;
-            let editor = Editor::new(&scene, restored)?;
+            let scene = scene?;
+            let editor = Editor::new(&scene, restored, self.editor.user())?;
             self.lab.replace(scene.world.clone()).map(|()| (scene, editor))
         };
         match open() {
             Ok((scene, editor)) => {
                 let was_open = self.editor.is_open;
                 std::mem::replace(&mut self.editor, editor).close();
-                self.editor.is_open = was_open;
+                self.editor.is_open |= was_open;
                 self.controls = Controls::new(Rc::new(scene), self.args.camera, self.args.common.show);
             }
             Err(error) => self.editor.stay(&error),
@@ -181,10 +187,14 @@ impl<'a> Viewer<'a> {
         let seconds = (now - std::mem::replace(&mut self.last_frame, now)).min(LONGEST_STEP).as_secs_f64();
         // The cursor points at the picture that is on the screen, so the tools come before the camera moves.
         let meshes = self.lab.lay_out(&self.window, |ui| self.editor.show(ui, &mut self.controls, self.size, seconds));
-        self.controls.advance(self.editor.world(), seconds);
+        self.editor.advance(&mut self.controls, seconds);
         let (dirty, marks) = (self.editor.take_dirty(), self.editor.take_marks());
-        self.lab.follow(self.editor.world(), &dirty)?;
+        match dirty {
+            Some(dirty) => self.lab.follow(self.editor.world(), &dirty)?,
+            None => self.lab.replace(self.editor.world().clone())?,
+        }
         self.lab.renderer().mark(marks);
+        self.lab.cast = self.editor.cast();
         let shot = self.controls.shot(self.editor.world(), self.size);
         let was_drawn = self.lab.draw(&mut self.swapchain, &shot, self.size, meshes)?;
         self.title.1 += u32::from(was_drawn);

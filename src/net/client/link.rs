@@ -38,7 +38,7 @@ pub enum Incoming {
     Progress(Progress),
     /// All that was sent before is void, and what was not acknowledged must be sent again through this.
     Welcome(Box<(Welcome, World)>, UnboundedSender<Outgoing>),
-    Edit(Box<Delta>),
+    Edit(PeerId, Box<Delta>),
     Acknowledged(u64),
     Message(ToClient),
     /// It is trying again.
@@ -174,13 +174,13 @@ impl Link {
                     continue;
                 }
                 (ToClient::Edit { peer, serial }, _) if peer == you => (Incoming::Acknowledged(serial), 0),
-                (ToClient::Edit { .. }, bytes) => {
+                (ToClient::Edit { peer, .. }, bytes) => {
                     let (depot, is_slow) =
                         (self.depot.clone(), std::mem::take(&mut has_parts) || bytes.len() > QUICK_BYTES);
                     let (delta, _) =
                         if is_slow { spawn_blocking(move || depot.unpack(bytes)).await? } else { depot.unpack(bytes) }?;
                     let bytes = delta.bytes();
-                    (Incoming::Edit(delta.into()), bytes)
+                    (Incoming::Edit(peer, delta.into()), bytes)
                 }
                 (ToClient::Refused { peer, .. }, _) if peer != you => continue,
                 (message, _) => (Incoming::Message(message), 0),

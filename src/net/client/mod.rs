@@ -40,6 +40,8 @@ pub struct Progress {
 pub struct Peer {
     pub name: String,
     pub presence: Option<Presence>,
+    /// How many of their edits have come in since either connected.
+    pub edits: u64,
 }
 
 /// What a user should be told. The strings are printable.
@@ -226,13 +228,16 @@ impl Client {
     }
 
     fn meet(&mut self, Welcome { peers, chat, .. }: Welcome) {
-        self.peers = peers.into_iter().map(|(id, name, presence)| (id, Peer { name, presence })).collect();
+        self.peers = peers.into_iter().map(|(id, name, presence)| (id, Peer { name, presence, edits: 0 })).collect();
         (self.chat, self.presence[1], self.progress, self.audited) = (chat.into(), None, None, None);
     }
 
     fn read(&mut self, incoming: Incoming) -> Option<News> {
         let applied = match incoming {
-            Incoming::Edit(delta) => self.replica.receive(&delta),
+            Incoming::Edit(author, delta) => {
+                self.peers.entry(author).and_modify(|peer| peer.edits += 1);
+                self.replica.receive(&delta)
+            }
             Incoming::Acknowledged(serial) => self.replica.acknowledge(serial),
             Incoming::Message(message) => return self.hear(message),
             Incoming::Progress(progress) => return self.progress.replace(progress).and(None),
@@ -271,7 +276,7 @@ impl Client {
                 self.chat.drain(..self.chat.len().saturating_sub(CHAT_HISTORY));
                 self.lines_heard += 1;
             }
-            ToClient::Joined(id, name) => drop(self.peers.insert(id, Peer { name, presence: None })),
+            ToClient::Joined(id, name) => drop(self.peers.insert(id, Peer { name, presence: None, edits: 0 })),
             ToClient::Left(id) => drop(self.peers.remove(&id)),
             ToClient::Presence(id, presence) => {
                 self.peers.get_mut(&id)?.presence = Some(presence).filter(Presence::is_sound)

@@ -13,7 +13,8 @@ use crate::script::host::Host;
 use crate::script::values::Options;
 use crate::world::MAX_HEIGHT_M;
 
-const TOOLS: [&str; 10] = ["raise", "lower", "smooth", "flatten", "noise", "erode", "paint", "tint", "scatter", "erase"];
+const TOOLS: [&str; 10] =
+    ["raise", "lower", "smooth", "flatten", "noise", "erode", "paint", "tint", "scatter", "erase"];
 /// Along a path. Dabs further apart than this would show as beads.
 const STEP_RADII: f64 = 0.25;
 const LENGTHS_M: std::ops::RangeInclusive<f64> = 0.0..=1e5;
@@ -94,9 +95,9 @@ fn brush(lua: &Lua, host: &mut Host, (tool, options): (String, Table)) -> Result
     let samples = (2.0 * radius_m / spacing_m).min(host.call.draft.outline().heights.cells(0)).element_product();
     let steps = |[from, to]: &[DVec3; 2]| (from.xz().distance(to.xz()) / (STEP_RADII * radius_m)).ceil();
     host.clock.afford(1.0 + path.array_windows().map(steps).sum::<f64>(), 1000.0 + 2.0 * samples)?;
-    let along = path.array_windows().flat_map(|leg @ [from, to]| {
-        (1..=steps(leg) as u64).map(move |step| from.lerp(*to, step as f64 / steps(leg)))
-    });
+    let along = path
+        .array_windows()
+        .flat_map(|leg @ [from, to]| (1..=steps(leg) as u64).map(move |step| from.lerp(*to, step as f64 / steps(leg))));
     for at in [path[0]].into_iter().chain(along) {
         host.clock.check()?;
         // The same place gets other drops and darts each time, and the same in every run.

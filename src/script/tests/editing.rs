@@ -136,7 +136,10 @@ fn placing_with_a_search_each_time_keeps_things_apart() {
     );
     let stones = bench.world().props.objects();
     assert!(stones.len() > 1500);
-    assert!((1..stones.len()).all(|at| stones[..at].iter().all(|other| other.position.distance(stones[at].position) > 1.99)));
+    assert!(
+        (1..stones.len())
+            .all(|at| stones[..at].iter().all(|other| other.position.distance(stones[at].position) > 1.99))
+    );
 }
 
 #[test]
@@ -175,9 +178,14 @@ fn rays_see_the_edits_before_them() {
 fn the_console_shares_globals_and_shows_values() {
     let mut bench = Bench::new();
     bench.evaluate("speed = 1").unwrap();
-    bench.run("function pace() return speed end sky.set({ elevation = 30, haze = 2 }) camera.look(vector.one, vector.zero)");
+    bench.run(
+        "function pace() return speed end sky.set({ elevation = 30, haze = 2 }) camera.look(vector.one, vector.zero)",
+    );
     assert!(bench.evaluate("speed = 2").unwrap().is_empty());
-    assert_eq!(bench.evaluate("pace(), { 1, 'a' }, sky.get()").unwrap(), ["2 {1, a} {azimuth = 240, elevation = 30, haze = 2}"]);
+    assert_eq!(
+        bench.evaluate("pace(), { 1, 'a' }, sky.get()").unwrap(),
+        ["2 {1, a} {azimuth = 240, elevation = 30, haze = 2}"]
+    );
     bench.evaluate("sky.set({ time = '2030-01-01T06:00+01:00' })").unwrap();
     assert_eq!(bench.evaluate("sky.get()").unwrap(), ["{haze = 2, time = 2030-01-01T05:00:00Z}"]);
     assert_eq!(bench.camera, (DVec3::ONE, DVec3::ZERO));

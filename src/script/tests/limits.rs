@@ -160,10 +160,16 @@ fn an_error_gives_its_line_and_leaves_everything_as_it_was() {
         ("terrain.hieght(1, 2)", "terrain: there is no member \"hieght\"; did you mean \"height\"?"),
         ("sky.set({ cloud = 1 })", "sky.set: there is no key \"cloud\"; did you mean \"clouds\"?"),
         ("sky.set({ clouds = 2 })", "sky.set: the share of clouds would be 2; keep it within 0.0..=1.0"),
-        ("terrain.paint('snoww', terrain.grid())", "terrain.paint: there is no material \"snoww\"; did you mean \"snow\"?"),
+        (
+            "terrain.paint('snoww', terrain.grid())",
+            "terrain.paint: there is no material \"snoww\"; did you mean \"snow\"?",
+        ),
         ("objects.place({ model = 'hut', x = 1, z = 1 })", "objects.place: the shelf has no hut"),
         ("objects.place({ model = 'oak', x = 1 })", "objects.place: give either position, or both x and z"),
-        ("objects.find()[1].remove()", "Thing.remove: argument 1: expected a thing, not nil; call methods with a colon"),
+        (
+            "objects.find()[1].remove()",
+            "Thing.remove: argument 1: expected a thing, not nil; call methods with a colon",
+        ),
         ("objects.find()[1].yaw = 3", "Thing: its fields are read-only; use a method, such as :move"),
         ("play.spawn({ model = 'stone' })", "play.spawn: this works only in play; call it from play.on_start"),
         (
@@ -190,7 +196,9 @@ fn a_forged_grid_is_refused() {
 #[test]
 fn source_works_as_people_save_it() {
     let mut bench = Bench::new();
-    for (start, end) in [("\u{feff}", "\r\n"), ("#!/usr/bin/env -S timberline script", "\n"), ("\u{feff}#!x", "\r"), ("\t", "\n")] {
+    for (start, end) in
+        [("\u{feff}", "\r\n"), ("#!/usr/bin/env -S timberline script", "\n"), ("\u{feff}#!x", "\r"), ("\t", "\n")]
+    {
         let source = [start, "print([[é", "b]]) -- c", "error('here')"].join(end);
         assert_eq!(bench.fail(&source), "a.luau:4: here");
         assert_eq!(bench.scripts.take_output(), ["é", "b"]);
@@ -202,7 +210,10 @@ fn source_works_as_people_save_it() {
 fn output_is_printable_and_bounded() {
     let mut bench = Bench::new();
     let lines = bench.run("print('\\27[2J\\xff', nil, vector.one) print(select(2, pcall(terrain.size, 1)))");
-    assert_eq!(lines, ["\\u{1b}[2J\u{fffd} nil 1, 1, 1", "a.luau:1: terrain.size: too many arguments: it takes 0, and got 1"]);
+    assert_eq!(
+        lines,
+        ["\\u{1b}[2J\u{fffd} nil 1, 1, 1", "a.luau:1: terrain.size: too many arguments: it takes 0, and got 1"]
+    );
     let mut output = super::super::output::Output::default();
     output.push(&"\n".repeat(1_000_000));
     let lines = output.take();

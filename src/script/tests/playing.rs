@@ -37,7 +37,10 @@ fn actors_are_pushed_moved_and_removed_from_the_console() {
     };
     ask("stone:move({ position = vector.one * 40, yaw = 30 }) stone:set_velocity(vector.create(1, 0, 0))");
     assert_eq!(ask("stone.position, math.round(stone.rotation.y), stone.velocity"), "40, 40, 40 30 1, 0, 0");
-    assert_eq!(ask("stone:push(vector.create(0, 0, 500)) print(stone.velocity.z > 0, play.actors()[1] == stone)"), "true true");
+    assert_eq!(
+        ask("stone:push(vector.create(0, 0, 500)) print(stone.velocity.z > 0, play.actors()[1] == stone)"),
+        "true true"
+    );
     assert_eq!(ask("ray.cast(vector.create(40, 90, 40), vector.create(0, -1, 0)).party.actor"), "actor 1 (stone)");
     assert_eq!(ask("stone:remove() print(stone.exists, #play.actors())"), "false 0");
     assert!(ask("stone:push(vector.one)").starts_with("console:1: Actor.push: this actor has been removed"));

@@ -1,7 +1,7 @@
 //! Every change to a world is an [`Edit`], and applying one gives its inverse.
 
 mod checks;
-pub(super) mod delta;
+pub(crate) mod delta;
 mod ground;
 mod patch;
 #[cfg(test)]

@@ -33,7 +33,7 @@ impl Editor {
                         .on_hover_text(name.unwrap_or_default())
                         .clicked()
                     {
-                        self.travel(is_undo, controls);
+                        self.travel(is_undo);
                     }
                 }
                 ui.separator();
@@ -45,6 +45,10 @@ impl Editor {
                 {
                     ui.toggle_value(is_shown, label);
                 }
+                #[cfg(feature = "net")]
+                ui.toggle_value(&mut self.share.is_shown, "Share");
+                #[cfg(feature = "script")]
+                self.play_buttons(ui, controls);
                 ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
                     self.is_open &= !ui.add(Button::new("Close").shortcut_text("Tab")).clicked();
                 });
@@ -83,17 +87,13 @@ impl Editor {
         }
     }
 
-    fn travel(&mut self, is_undo: bool, controls: &mut Controls) {
+    fn travel(&mut self, is_undo: bool) {
         self.tools.let_go();
-        let before = self.world().setting;
         let travelled = if is_undo { self.session.undo() } else { self.session.redo() };
         self.report(travelled);
-        if self.world().setting != before {
-            controls.adopt(&self.session.world().setting);
-        }
     }
 
-    pub(super) fn shortcuts(&mut self, context: &Context, controls: &mut Controls) {
+    pub(super) fn shortcuts(&mut self, context: &Context, controls: &mut Controls, is_typing: bool) {
         let presses = context.input(|input| {
             let pressed = |event: &egui::Event| match event {
                 // Digits go by their place, since some layouts need Shift for them.
@@ -108,6 +108,16 @@ impl Editor {
             // The workshop has a history of its own.
             let is_for_world = self.is_open && !self.shown.workshop;
             match (key, command, shift) {
+                #[cfg(feature = "script")]
+                (Key::F4, ..) => {
+                    self.life.toggle_console();
+                    self.is_open = true;
+                }
+                #[cfg(feature = "script")]
+                (Key::F5, ..) => self.toggle_play(controls),
+                _ if is_typing => {}
+                #[cfg(feature = "net")]
+                (Key::C, false, _) => self.share.open_chat(),
                 (Key::Tab, false, _) => {
                     self.is_open ^= true;
                     self.tools.let_go();
@@ -121,7 +131,7 @@ impl Editor {
                 (Key::Z, true, false) if self.shown.workshop => self.workshop.iter_mut().for_each(Workshop::undo),
                 (Key::Z | Key::Y, true, _) if self.shown.workshop => self.workshop.iter_mut().for_each(Workshop::redo),
                 _ if !is_for_world => {}
-                (Key::Z, true, _) | (Key::Y, true, false) => self.travel(key == Key::Z && !shift, controls),
+                (Key::Z, true, _) | (Key::Y, true, false) => self.travel(key == Key::Z && !shift),
                 (Key::H, false, _) => self.shown.keys ^= true,
                 (Key::F, false, _) => inspector::frame(&self.session, controls),
                 (Key::OpenBracket, ..) => self.tools.scale_brush(BRUSH_STEP.recip()),

@@ -18,6 +18,8 @@ pub enum Purpose {
     OpenTree,
     SaveTree,
     ExportTree,
+    #[cfg(feature = "script")]
+    Script,
 }
 
 impl Purpose {
@@ -30,17 +32,19 @@ impl Purpose {
             Self::OpenTree => "Open a tree",
             Self::SaveTree => "Save the tree",
             Self::ExportTree => "Export the tree",
+            #[cfg(feature = "script")]
+            Self::Script => "Run a script",
         }
     }
 
     /// If it writes: each extension, with what it holds.
     fn formats(self) -> Vec<(&'static str, &'static str)> {
         match self {
-            Self::Open | Self::Import | Self::OpenTree => Vec::new(),
             Self::Save => vec![("world", "")],
             Self::SaveTree => vec![("tree", "")],
             Self::ExportTree => vec![("glb", "glTF"), ("obj", "OBJ")],
             Self::Export => ExportFormat::ALL.map(|(_, holds, extensions)| (extensions[0], holds)).into(),
+            _ => Vec::new(),
         }
     }
 }

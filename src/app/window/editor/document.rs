@@ -11,14 +11,18 @@ use crate::app::scene::{self, Scene};
 use crate::app::window::controls::Controls;
 use crate::editor::Session;
 use crate::world::World;
-use crate::world::store::{Leftover, Recovery, Store};
+use crate::world::store::{Leftover, Recovery, Saved, Store};
 
 pub struct Document {
     name: String,
     store: Option<Store>,
+    /// The file, while a server has it.
+    lent: Option<PathBuf>,
     /// The session's revision that is in the file, or that the world was opened with. Restored work has none.
     saved: Option<u64>,
     kept: Option<u64>,
+    /// Whether the recovery has been given anything since it was last emptied.
+    has_copy: bool,
     is_given_up: bool,
     recovery: Recovery,
     problem: Option<String>,
@@ -28,10 +32,8 @@ pub struct Document {
     sources: Vec<PathBuf>,
 }
 
-/// Not the cache folder, which users and systems empty without asking.
 fn recovery_folder() -> PathBuf {
-    let chosen = env::var_os("TIMBERLINE_DATA").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    chosen.unwrap_or_else(|| dirs::data_local_dir().unwrap_or_else(env::temp_dir).join("timberline")).join("unsaved")
+    crate::data_folder().join("unsaved")
 }
 
 pub fn leftovers() -> Vec<Leftover> {
@@ -44,7 +46,7 @@ pub fn name_in(leftover: &Leftover) -> &str {
 }
 
 /// With the camera and the light of the moment, so that it opens as it was left.
-fn as_seen(session: &Session, controls: &Controls) -> World {
+pub fn as_seen(session: &Session, controls: &Controls) -> World {
     World { setting: controls.setting(), ..(**session.world()).clone() }
 }
 
@@ -53,7 +55,7 @@ fn is_same(a: &Path, b: &Path) -> bool {
 }
 
 impl Document {
-    pub fn new(scene: &Scene, restored: Option<Leftover>, revision: u64) -> Result<Self> {
+    pub fn new(scene: &Scene, saved: Option<&Saved>, restored: Option<Leftover>, revision: u64) -> Result<Self> {
         let name = restored.as_ref().map_or(scene.name.clone(), |leftover| name_in(leftover).to_owned());
         let noted = |leftover: &Leftover| leftover.input.lines().skip(1).map(PathBuf::from).collect();
         let sources: Vec<PathBuf> = restored.as_ref().map_or_else(|| scene.sources.clone(), noted);
@@ -64,9 +66,7 @@ impl Document {
         let is_input = |file: &Path| file.file_name().is_some_and(|own| own.to_string_lossy() == scene.name);
         // A read-only world can still be looked at, and saved under another name.
         let is_writable = |file: &Path| fs::OpenOptions::new().write(true).open(file).is_ok();
-        let store = scene
-            .saved
-            .as_ref()
+        let store = saved
             .filter(|saved| restored.is_none() && is_input(saved.file()) && is_writable(saved.file()))
             .map(Store::resume)
             .transpose()?;
@@ -74,17 +74,20 @@ impl Document {
             recovery: Recovery::new(&recovery_folder(), &note),
             saved: restored.is_none().then_some(revision),
             kept: Some(revision),
+            has_copy: false,
             is_given_up: false,
             problem: None,
             sources,
             name,
             store,
+            lent: None,
             restored,
         })
     }
 
     pub fn name(&self) -> String {
-        self.file().and_then(|file| Some(file.file_name()?.display().to_string())).unwrap_or_else(|| self.name.clone())
+        let file = self.file().or_else(|| self.lent.clone());
+        file.and_then(|file| Some(file.file_name()?.display().to_string())).unwrap_or_else(|| self.name.clone())
     }
 
     pub fn file(&self) -> Option<PathBuf> {
@@ -111,7 +114,9 @@ impl Document {
     }
 
     pub fn close(&mut self) {
-        self.recovery.discard();
+        if std::mem::take(&mut self.has_copy) {
+            self.recovery.discard();
+        }
         self.restored.take().inspect(Leftover::discard);
     }
 
@@ -148,6 +153,7 @@ impl Document {
 
     pub fn keep(&mut self, session: &Session, controls: &Controls) {
         if self.kept.replace(session.revision()) != Some(session.revision()) {
+            self.has_copy = true;
             self.recovery.keep(&Arc::new(as_seen(session, controls)));
         }
     }
@@ -173,5 +179,29 @@ impl Document {
         (self.saved, self.kept) = (Some(session.revision()), Some(session.revision()));
         self.close();
         Ok(format!("Saved {}", file.display()))
+    }
+}
+
+#[cfg(feature = "net")]
+impl Document {
+    /// A server has the session's work up to this revision, or with none, lacks some of it.
+    pub fn count_as_saved(&mut self, revision: Option<u64>) {
+        if self.saved != revision {
+            (self.saved, self.kept) = (revision, revision);
+            if revision.is_some() && self.has_copy {
+                self.close();
+            }
+        }
+    }
+
+    pub fn lend_store(&mut self) -> Option<Store> {
+        self.lent = self.file();
+        self.store.take()
+    }
+
+    /// Returns what is in the file now.
+    pub fn take_store_back(&mut self) -> Result<Option<World>> {
+        let opened = self.lent.take().map(|file| Store::open(&file)).transpose()?;
+        Ok(opened.map(|(store, world)| (self.store = Some(store), world).1))
     }
 }

@@ -1,10 +1,12 @@
 //! The panel on the right: the selection's numbers, and a list of all that is in the world.
 
 use anyhow::Result;
+use clap::ValueEnum;
 use egui::{DragValue, Grid, ScrollArea, Ui};
 use glam::{DVec3, EulerRot, Quat, Vec3};
 
 use super::{Editor, gizmo};
+use crate::app::cli::name_of;
 use crate::app::window::controls::Controls;
 use crate::editor::Session;
 use crate::math::Aabb;
@@ -120,6 +122,19 @@ fn numbers(ui: &mut Ui, mut thing: Thing) -> Thing {
     thing
 }
 
+fn variants<T: ValueEnum>() -> Vec<(T, String)> {
+    T::value_variants().iter().map(|value| (value.clone(), name_of(value))).collect()
+}
+
+fn choice<T: PartialEq>(ui: &mut Ui, label: &str, value: &mut T, named: Vec<(T, String)>) {
+    let shown = named.iter().find(|(own, _)| own == value).map_or("", |(_, name)| name).to_owned();
+    ui.label(label);
+    egui::ComboBox::from_id_salt(label).selected_text(shown).truncate().show_ui(ui, |ui| {
+        named.into_iter().for_each(|(own, name)| _ = ui.selectable_value(value, own, name));
+    });
+    ui.end_row();
+}
+
 impl Editor {
     pub(super) fn objects(&mut self, ui: &mut Ui, controls: &mut Controls) {
         ui.add_space(6.0);
@@ -131,6 +146,9 @@ impl Editor {
                     Grid::new("numbers").spacing([6.0, 4.0]).min_col_width(0.0).show(ui, |ui| numbers(ui, thing)).inner;
                 let outcome = gizmo::replace_selection(&mut self.session, "change", vec![changed]);
                 self.report(outcome);
+                if let Thing::Prop(object) = thing {
+                    self.behaviour(ui, object.kind as usize);
+                }
             }
             ref many => _ = ui.strong(format!("{} things", many.len())),
         }
@@ -149,6 +167,25 @@ impl Editor {
         });
         ui.separator();
         self.list(ui, controls);
+    }
+
+    /// Of every object of the kind.
+    fn behaviour(&mut self, ui: &mut Ui, index: usize) {
+        let Some(mut prop) = self.world().props.kinds().get(index).cloned() else { return };
+        let before = prop.behaviour;
+        let clips = prop.clips().iter().zip(0..).map(|(clip, number)| (Some(number), clip.name.clone()));
+        let clips = Vec::from_iter([(None, "none".into())].into_iter().chain(clips));
+        ui.weak("Every one of its kind:");
+        Grid::new("behaviour").spacing([6.0, 4.0]).min_col_width(0.0).show(ui, |ui| {
+            choice(ui, "In play", &mut prop.behaviour.solidity, variants());
+            choice(ui, "Collides as", &mut prop.behaviour.shape, variants());
+            if clips.len() > 1 {
+                choice(ui, "Plays", &mut prop.behaviour.clip, clips);
+            }
+        });
+        if prop.behaviour != before {
+            self.act(|editor| editor.session.apply("behaviour", Edit::PropKind { index, kind: Some(prop) }));
+        }
     }
 
     fn list(&mut self, ui: &mut Ui, controls: &mut Controls) {

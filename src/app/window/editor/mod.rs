@@ -6,8 +6,14 @@ mod dialog;
 mod document;
 mod gizmo;
 mod inspector;
+mod motion;
 mod palette;
+#[cfg(feature = "script")]
+mod play;
 mod prompts;
+mod sessions;
+#[cfg(feature = "net")]
+mod share;
 mod tool_panel;
 mod tools;
 mod windows;
@@ -22,6 +28,7 @@ use glam::UVec2;
 
 use super::controls::Controls;
 use crate::app::has_extension;
+use crate::app::inputs::Origin;
 use crate::app::model_names::Named;
 use crate::app::scene::Scene;
 use crate::editor::Session;
@@ -29,11 +36,12 @@ use crate::editor::workshop::Workshop;
 use crate::tree::{Recipe, Species};
 use crate::world::decals::Decal;
 use crate::world::store::Leftover;
-use crate::world::{Dirty, Lens, World};
+use crate::world::{Dirty, Lens, Setting, World};
 use aim::Aim;
 use dialog::{Dialog, Purpose};
 use document::Document;
 use palette::Palette;
+use sessions::Sessions;
 use tools::{Tool, Tools};
 
 /// What the viewer must do for the editor.
@@ -41,6 +49,8 @@ pub enum Exit {
     Quit,
     Open(PathBuf),
     Restore(Leftover),
+    #[cfg(feature = "net")]
+    Join(Box<crate::app::sharing::Joined>),
 }
 
 #[derive(Default)]
@@ -54,7 +64,19 @@ struct Shown {
 
 pub struct Editor {
     pub is_open: bool,
-    session: Session,
+    session: Sessions,
+    /// What the renderer has to follow, or nothing if it has to start afresh.
+    dirty: Option<Dirty>,
+    /// The world's, as the controls last took it.
+    light: Setting,
+    #[cfg(feature = "physics")]
+    walker: Option<crate::physics::Simulation>,
+    #[cfg(feature = "script")]
+    life: play::Life,
+    #[cfg(feature = "net")]
+    share: share::Share,
+    /// What the others in a shared world know this user as.
+    user: String,
     document: Document,
     tools: Tools,
     palette: Palette,
@@ -77,12 +99,33 @@ pub struct Editor {
 
 impl Editor {
     /// Fails if the scene is a saved world that is open elsewhere.
-    pub fn new(scene: &Scene, restored: Option<Leftover>) -> Result<Self> {
-        let session = Session::new(scene.world.clone());
+    pub fn new(scene: &Scene, restored: Option<Leftover>, user: &str) -> Result<Self> {
+        #[cfg(feature = "net")]
+        let mut share = share::Share::default();
+        let (session, saved, is_open) = match scene.origin.take() {
+            Origin::Nowhere => (Session::new(scene.world.clone()), None, false),
+            Origin::Saved(saved) => (Session::new(scene.world.clone()), Some(saved), false),
+            Origin::Shared(joined) => {
+                #[cfg(feature = "net")]
+                {
+                    share = share::Share::with(joined.client, joined.invite);
+                }
+                (joined.session, None, true)
+            }
+        };
         Ok(Self {
-            is_open: false,
-            document: Document::new(scene, restored, session.revision())?,
-            session,
+            is_open,
+            document: Document::new(scene, saved.as_deref(), restored, session.revision())?,
+            dirty: Some(Dirty::default()),
+            light: Setting { view: None, ..session.world().setting },
+            session: Sessions::new(session),
+            #[cfg(feature = "physics")]
+            walker: None,
+            #[cfg(feature = "script")]
+            life: play::Life::new(scene)?,
+            #[cfg(feature = "net")]
+            share,
+            user: user.into(),
             tools: Tools::default(),
             palette: Palette::default(),
             shown: Shown::default(),
@@ -107,8 +150,8 @@ impl Editor {
         self.session.world()
     }
 
-    pub fn take_dirty(&mut self) -> Dirty {
-        self.session.take_dirty()
+    pub fn user(&self) -> &str {
+        &self.user
     }
 
     /// Rings for the brush and the selection.
@@ -121,18 +164,25 @@ impl Editor {
         format!("{}{}", self.document.name(), if self.is_unsaved() { "*" } else { "" })
     }
 
-    pub fn status(&self) -> Option<String> {
-        self.is_open
-            .then(|| format!("{} | undo {}", self.tools.tool.label(), self.session.undo_name().unwrap_or("nothing")))
+    pub fn status(&self) -> Vec<String> {
+        let tool = || format!("{} | undo {}", self.tools.tool.label(), self.session.undo_name().unwrap_or("nothing"));
+        let parts = self.is_open.then(tool).into_iter().chain(self.session.is_playing().then(|| "playing".into()));
+        #[cfg(feature = "net")]
+        let parts = parts.chain(self.share.status());
+        parts.collect()
     }
 
     /// Whether keys are for a dialog, and not for the camera.
     pub fn is_asking(&self) -> bool {
+        #[cfg(feature = "net")]
+        if self.share.is_joining() {
+            return true;
+        }
         self.dialog.is_some() || self.leaving.is_some() || !self.leftovers.is_empty()
     }
 
     fn is_unsaved(&self) -> bool {
-        self.document.is_unsaved(self.session.revision())
+        self.document.is_unsaved(self.session.real.revision())
     }
 
     /// A species as it comes is no work to lose, and neither is a tree that stands in the world.
@@ -214,8 +264,8 @@ impl Editor {
         let (context, was_asking) = (ui.ctx().clone(), self.is_asking());
         // A press that closes a menu, or a key that ends a field, does nothing more.
         let (had_popup, was_typing) = (egui::Popup::is_any_open(&context), self.was_typing);
-        if !was_asking && !was_typing {
-            self.shortcuts(&context, controls);
+        if !was_asking {
+            self.shortcuts(&context, controls, was_typing);
         }
         if self.is_open {
             self.bar(ui, controls);
@@ -229,14 +279,14 @@ impl Editor {
                     .resizable(false)
                     .show(ui, |ui| self.objects(ui, controls));
             }
-            let area = ui.available_rect_before_wrap();
+        }
+        let area = ui.available_rect_before_wrap();
+        let (camera, pixels_per_point) = (controls.shot(self.world(), picture).camera, context.pixels_per_point());
+        let aim = Aim { camera, picture, pixels_per_point, area };
+        if self.is_open {
             self.windows(&context, area, controls);
-            let aim = Aim {
-                camera: controls.shot(self.world(), picture).camera,
-                picture,
-                pixels_per_point: context.pixels_per_point(),
-                area,
-            };
+            #[cfg(feature = "script")]
+            self.console(&context, area, controls);
             // The map shows no objects, so they would be changed unseen.
             let is_blind = matches!(aim.camera.lens, Lens::Parallel { .. })
                 && matches!(self.tools.tool, Tool::Select | Tool::Plant | Tool::Place);
@@ -253,6 +303,11 @@ impl Editor {
         } else {
             self.invitation(ui);
         }
+        #[cfg(feature = "net")]
+        {
+            self.show_company(ui, &aim, controls.pose());
+            self.share_window(&context, area, controls);
+        }
         // The key that has raised a question must not also answer it.
         if was_asking {
             self.prompts(&context, controls);
@@ -265,13 +320,21 @@ impl Editor {
         self.was_typing = context.text_edit_focused();
 
         // A drag, in the world or on a slider, is one step to undo.
-        if !context.input(|input| input.pointer.any_down()) {
-            self.session.finish();
-            self.document.keep(&self.session, controls);
+        let is_at_rest = !context.input(|input| input.pointer.any_down());
+        if is_at_rest {
+            self.session.real.finish();
+        }
+        if !self.sync() && is_at_rest {
+            self.document.keep(&self.session.real, controls);
         }
         if let Some(problem) = self.document.new_problem() {
             self.report::<()>(Err(anyhow::anyhow!("unsaved work would not survive a crash: {problem}")));
         }
+    }
+
+    #[cfg(not(feature = "net"))]
+    fn sync(&mut self) -> bool {
+        false
     }
 
     fn ask_for(&mut self, purpose: Purpose) {
@@ -280,18 +343,22 @@ impl Editor {
 
     fn save(&mut self, controls: &Controls) {
         match self.document.file() {
+            #[cfg(feature = "net")]
+            None if self.share.is_hosting() => {
+                self.announce(Ok("A world that is hosted is saved with every edit".into()))
+            }
             Some(file) => self.save_as(&file, controls),
             None => self.ask_for(Purpose::Save),
         }
     }
 
     fn save_as(&mut self, file: &Path, controls: &Controls) {
-        let saved = self.document.save(file, &self.session, controls);
+        let saved = self.document.save(file, &self.session.real, controls);
         self.leaving = self.leaving.take().filter(|_| saved.is_ok());
         self.announce(saved);
     }
 
-    fn dialog(&mut self, context: &egui::Context, controls: &Controls) {
+    fn dialog(&mut self, context: &egui::Context, controls: &mut Controls) {
         let Some((purpose, answer)) =
             self.dialog.as_mut().and_then(|dialog| Some((dialog.purpose, dialog.show(context)?)))
         else {
@@ -302,8 +369,10 @@ impl Editor {
         match purpose {
             Purpose::Open => self.leave(Exit::Open(file)),
             Purpose::Import => self.import(&file),
+            #[cfg(feature = "script")]
+            Purpose::Script => self.run_script(&file, controls),
             Purpose::Save => self.save_as(&file, controls),
-            Purpose::Export => self.announce(self.document.export(&file, &self.session, controls)),
+            Purpose::Export => self.announce(self.document.export(&file, &self.session.real, controls)),
             Purpose::OpenTree => {
                 let opened = self.workshop.as_mut().map_or(Ok(()), |workshop| workshop.open(&file));
                 self.report(opened).inspect(|()| self.keep_tree());

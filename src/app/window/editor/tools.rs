@@ -287,11 +287,26 @@ impl Tools {
         Ok(())
     }
 
+    fn cursor_on_world(&self, ui: &Ui, aim: &Aim) -> Option<Pos2> {
+        self.cursor.filter(|at| self.drag.is_some() || aim.is_on_world(ui.ctx(), *at))
+    }
+
+    /// The middle of the tool's two rings, and their radii.
+    pub fn brush_on(&self, ui: &Ui, aim: &Aim, world: &World) -> Option<(DVec3, [f64; 2])> {
+        let ground = aim.ground(world, self.cursor_on_world(ui, aim).filter(|_| self.tool != Tool::Select)?)?;
+        let radii_m = match self.tool {
+            Tool::Road => [self.road.width_m / 2.0, self.road.width_m / 2.0 + self.road.bank_m],
+            Tool::Place => [8.0 * aim.point_m(ground), 0.0],
+            _ => [self.brush.radius_m, self.brush.radius_m * self.brush.hardness],
+        };
+        Some((ground, radii_m))
+    }
+
     /// Paints what goes over the picture, and returns the rings that go onto the ground.
     pub fn draw(&self, ui: &Ui, aim: &Aim, session: &Session) -> Vec<Decal> {
         let (world, painter, line) =
             (session.world(), ui.painter().with_clip_rect(aim.area), (2.0, Color32::from_rgb(255, 200, 70)));
-        let cursor = self.cursor.filter(|at| self.drag.is_some() || aim.is_on_world(ui.ctx(), *at));
+        let cursor = self.cursor_on_world(ui, aim);
         let mut rings = Vec::from_iter(session.selection.iter().take(MOST_RINGS).map(|thing| {
             let size = thing.bounds(world).size();
             ring(thing.position(), 0.55 * size.xz().max_element(), 0.5 * size.xz().max_element(), BLUE)
@@ -326,12 +341,7 @@ impl Tools {
             }
             _ => {}
         }
-        if let Some(ground) = cursor.filter(|_| self.tool != Tool::Select).and_then(|at| aim.ground(world, at)) {
-            let radii_m = match self.tool {
-                Tool::Road => [self.road.width_m / 2.0, self.road.width_m / 2.0 + self.road.bank_m],
-                Tool::Place => [8.0 * aim.point_m(ground), 0.0],
-                _ => [self.brush.radius_m, self.brush.radius_m * self.brush.hardness],
-            };
+        if let Some((ground, radii_m)) = self.brush_on(ui, aim, world) {
             let colours = radii_m.into_iter().zip([Vec3::ONE, BLUE]).filter(|(radius_m, _)| *radius_m > 0.0);
             rings.extend(colours.map(|(radius_m, colour)| ring(ground, radius_m, 6.0 * radius_m, colour)));
         }

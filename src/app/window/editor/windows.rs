@@ -17,7 +17,7 @@ use crate::world::{Edit, Setting};
 
 const MAP_TEXELS: u32 = 256;
 const MAP_POINTS: f32 = 200.0;
-const EDITOR_KEYS: [(&str, &str); 11] = [
+const EDITOR_KEYS: [(&str, &str); 13] = [
     ("4 to 9", "Select, Sculpt, Road, Paint, Plant, Place"),
     ("Drag", "Use the tool; with Ctrl, its opposite"),
     ("Right-drag", "Look around"),
@@ -27,6 +27,8 @@ const EDITOR_KEYS: [(&str, &str); 11] = [
     ("F", "Go to the selection"),
     ("Ctrl+S, Ctrl+O", "Save, open"),
     ("Ctrl+E, Ctrl+I", "Export, import a model"),
+    ("F5, F4", "Play or stop; the console"),
+    ("C", "Share the world, and chat"),
     ("H", "This list"),
     ("Esc", "End what is begun; close the editor; quit"),
 ];
