@@ -62,8 +62,15 @@ pub fn main() -> ExitCode {
         Command::Devices { json } => devices::run(json),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    eprintln!("error: {}", formats::printable(&format!("{error:#}")));
+    eprintln!("error: {}", message_of(&error));
     ExitCode::FAILURE
+}
+
+/// One line, without the secret of an invite that was given where a file belongs.
+fn message_of(error: &anyhow::Error) -> String {
+    let message = formats::printable(&format!("{error:#}"));
+    let is_secret = |word: &str| word.to_ascii_lowercase().contains("timberline:/") && word.len() > 40;
+    Vec::from_iter(message.split(' ').map(|word| if is_secret(word) { "(an invite)" } else { word })).join(" ")
 }
 
 /// Prints a result. A reader that has left, as `head` does, is no error.

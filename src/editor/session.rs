@@ -135,6 +135,11 @@ impl Session {
         self.world = world.into();
     }
 
+    /// Then nothing can be undone or redone.
+    pub fn clear_history(&mut self) {
+        (self.open, self.undos, self.redos) = Default::default();
+    }
+
     /// About how much the closed steps take.
     pub fn history_bytes(&self) -> usize {
         self.undos.iter().chain(&self.redos).map(|step| step.bytes).sum()

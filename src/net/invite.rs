@@ -21,10 +21,10 @@ pub struct Invite {
 
 impl Invite {
     /// What every invite starts with.
-    pub const SCHEME: &str = "timberline://";
+    const SCHEME: &str = "timberline://";
 
     /// Whether `text` is meant as an invite, be it a whole one or not.
-    pub fn is_like(text: &str) -> bool {
+    fn is_like(text: &str) -> bool {
         unwrapped(text).get(..Self::SCHEME.len()).is_some_and(|start| start.eq_ignore_ascii_case(Self::SCHEME))
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A frame is its length in four bytes, a message in postcard's encoding, and for some messages bytes after that.
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -88,6 +89,8 @@ pub struct Welcome {
     pub you: PeerId,
     /// The author's edits up to this have been dealt with.
     pub serial: u64,
+    /// Those of them that were refused, with the causes.
+    pub refusals: Vec<(u64, String)>,
     pub root: Blob,
     pub keys: Vec<Key>,
     pub peers: Vec<(PeerId, String, Option<Presence>)>,
@@ -122,6 +125,22 @@ impl Presence {
         let rest = self.forward.into_iter().chain([radius_m]).map(f64::from);
         self.eye.into_iter().chain(middle).chain(rest).all(|number| number.abs() <= 1e9) && radius_m >= 0.0
     }
+}
+
+/// The cause of a broken connection, if it is one that connecting again may not repeat.
+#[derive(Debug)]
+pub struct Passing(pub String);
+
+impl std::fmt::Display for Passing {
+    fn fmt(&self, to: &mut std::fmt::Formatter) -> std::fmt::Result {
+        to.write_str(&self.0)
+    }
+}
+
+/// Adds a line, and forgets the oldest if there are too many.
+pub fn add_line(chat: &mut VecDeque<Line>, line: Line) {
+    chat.push_back(line);
+    chat.drain(..chat.len().saturating_sub(CHAT_HISTORY));
 }
 
 /// Of a name or a line of chat.

@@ -154,6 +154,10 @@ fn bad_messages_and_floods_end_only_their_own_connection() {
         (frame(&(), &[255; 9]), "malformed"),
         (edit(b"not an edit"), "malformed"),
         (edit(&zstd::bulk::compress(&vec![0; 17 << 20], 1).unwrap()), "length"),
+        (
+            edit(&[depot.pack(&Delta::default()).unwrap().bytes, vec![0x50, 0x2a, 0x4d, 0x18, 1, 0, 0, 0, 0]].concat()),
+            "length",
+        ),
         (with_model("rock").1, "a part was not sent"),
         ([parts, escaping].concat(), "name"),
         (frame(&ToServer::Part([3; 16]), &zstd::bulk::compress(b"other", 1).unwrap()), "checksum"),

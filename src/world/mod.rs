@@ -103,6 +103,13 @@ pub struct Drape {
     pub normals: Option<image::RgbaImage>,
 }
 
+impl Setting {
+    /// The part of it that all users of a world have in common.
+    pub fn without_view(self) -> Self {
+        Self { view: None, ..self }
+    }
+}
+
 impl World {
     /// With nothing on the ground.
     pub fn bare(heights: Heights) -> Self {

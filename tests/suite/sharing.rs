@@ -272,6 +272,7 @@ fn an_invite_is_an_input_and_a_secret() {
         (format!("export {cut} -o no.world"), "cut short"),
         (format!("export {text} hills.png -o no.world"), "only input"),
         (format!("join {text} --forest"), "as the server has it"),
+        (format!("serve {text}"), "no such file"),
         ("join a.world".into(), "no invite"),
         ("serve a.world".into(), "already open"),
         ("serve hills.png".into(), "not a saved world"),

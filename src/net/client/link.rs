@@ -15,7 +15,7 @@ use tokio::task::spawn_blocking;
 use super::Progress;
 use crate::formats::printable;
 use crate::net::protocol::{
-    AWAY, Hello, MAX_FRAME_BYTES, PeerId, ToClient, ToServer, Version, Welcome, frame, read_frame,
+    AWAY, Hello, MAX_FRAME_BYTES, Passing, PeerId, ToClient, ToServer, Version, Welcome, frame, read_frame,
 };
 use crate::net::{Invite, quic};
 use crate::world::store::{Depot, Key};
@@ -58,16 +58,6 @@ pub struct Link {
     /// It outlives connections, so that only what has changed is fetched again.
     depot: Arc<Depot>,
     connection: Mutex<Option<(Endpoint, Connection)>>,
-}
-
-/// An error that connecting again will not repeat.
-#[derive(Debug)]
-struct Passing(&'static str);
-
-impl std::fmt::Display for Passing {
-    fn fmt(&self, to: &mut std::fmt::Formatter) -> std::fmt::Result {
-        to.write_str(self.0)
-    }
 }
 
 impl Link {
@@ -203,7 +193,9 @@ impl Link {
                     stream.write_all(&frame(&message, &[])).await?;
                     continue;
                 }
-                Some(Outgoing::Repair) | None => bail!(Passing("this copy of the world had drifted from the server's")),
+                Some(Outgoing::Repair) | None => {
+                    bail!(Passing("this copy of the world had drifted from the server's".into()))
+                }
             };
             let (depot, is_slow) = (self.depot.clone(), delta.has_kinds() || delta.bytes() > QUICK_BYTES);
             let parcel = if is_slow { spawn_blocking(move || depot.pack(&delta)).await? } else { depot.pack(&delta) }?;

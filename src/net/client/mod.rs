@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 
-use super::protocol::{Allowance, CHAT_HISTORY, Hello, PeerId, ToClient, ToServer, Welcome, check_text};
+use super::protocol::{Allowance, Hello, PeerId, ToClient, ToServer, Welcome, add_line, check_text};
 use super::{Invite, Line, MAX_CHAT_CHARS, MAX_NAME_CHARS, Presence, quic};
 use crate::editor::Session;
 use crate::formats::printable;
@@ -47,7 +47,7 @@ pub struct Peer {
 /// What a user should be told. The strings are printable.
 #[derive(Debug, PartialEq)]
 pub enum News {
-    /// An edit of theirs has been taken back, for this cause.
+    /// An edit of theirs has been taken back, for this cause, and their history with it.
     Refused(String),
     /// For this cause. Edits are kept until it is back.
     Lost(String),
@@ -128,14 +128,22 @@ impl Client {
 
     /// Sends what has been done in `session`, and brings in what the others have done. It never waits.
     pub fn sync(&mut self, session: &mut Session) -> Vec<News> {
-        session.take_outbox().into_iter().for_each(|delta| self.replica.push(delta));
+        self.replica.push(session.take_outbox(), session.is_busy());
         self.send();
         let (mut news, start) = (Vec::new(), Instant::now());
         while let Some((incoming, _)) = self.first.take().or_else(|| self.inbox.try_recv().ok()) {
+            if let Incoming::Welcome(both, _) = &incoming {
+                let unheard = both.0.refusals.iter().filter(|(serial, _)| self.replica.is_awaiting(*serial));
+                news.extend(unheard.map(|(_, cause)| News::Refused(printable(cause))));
+            }
             news.extend(self.read(incoming));
             if start.elapsed() > LONGEST_SYNC {
                 break;
             }
+        }
+        // Undoing what was never done would do its opposite.
+        if news.iter().any(|news| matches!(news, News::Refused(_))) {
+            session.clear_history();
         }
         self.send();
         if let Some(mut world) = self.replica.shown(!session.is_busy()) {
@@ -272,8 +280,7 @@ impl Client {
                 return Some(News::Refused(printable(&cause)));
             }
             ToClient::Said(line) => {
-                self.chat.push_back(line);
-                self.chat.drain(..self.chat.len().saturating_sub(CHAT_HISTORY));
+                add_line(&mut self.chat, line);
                 self.lines_heard += 1;
             }
             ToClient::Joined(id, name) => drop(self.peers.insert(id, Peer { name, presence: None, edits: 0 })),

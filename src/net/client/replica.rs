@@ -16,6 +16,8 @@ pub struct Replica {
     confirmed: World,
     sent: VecDeque<(u64, Arc<Delta>)>,
     unsent: VecDeque<Delta>,
+    /// Whether the last of them is part of a step that may go on. A refusal takes back all that was joined.
+    is_open: bool,
     serial: u64,
     /// Where what the user sees may differ from what `shown` would give, and whether it surely does.
     drift: Dirty,
@@ -24,8 +26,8 @@ pub struct Replica {
 
 impl Replica {
     pub fn new(confirmed: World) -> Self {
-        let (sent, unsent, serial, drift, is_stale) = Default::default();
-        Self { confirmed, sent, unsent, serial, drift, is_stale }
+        let (sent, unsent, is_open, serial, drift, is_stale) = Default::default();
+        Self { confirmed, sent, unsent, is_open, serial, drift, is_stale }
     }
 
     pub fn confirmed(&self) -> &World {
@@ -42,15 +44,21 @@ impl Replica {
         self.sent.len() + self.unsent.len()
     }
 
-    pub fn push(&mut self, delta: Delta) {
-        match self
-            .unsent
-            .back_mut()
-            .filter(|last| last.can_absorb(&delta) && last.bytes() + delta.bytes() <= PIECE_BYTES)
-        {
-            Some(last) => last.absorb(delta),
-            None => self.unsent.extend(delta.into_pieces(PIECE_BYTES)),
+    pub fn push(&mut self, deltas: Vec<Delta>, goes_on: bool) {
+        for delta in deltas {
+            let is_open = std::mem::replace(&mut self.is_open, true);
+            let fits =
+                |last: &&mut Delta| is_open && last.can_absorb(&delta) && last.bytes() + delta.bytes() <= PIECE_BYTES;
+            match self.unsent.back_mut().filter(fits) {
+                Some(last) => last.absorb(delta),
+                None => self.unsent.extend(delta.into_pieces(PIECE_BYTES)),
+            }
         }
+        self.is_open &= goes_on;
+    }
+
+    pub fn is_awaiting(&self, serial: u64) -> bool {
+        self.sent.iter().any(|(own, _)| *own == serial)
     }
 
     pub fn may_send(&self) -> bool {

@@ -15,7 +15,9 @@ use tokio::time::timeout;
 use super::Log;
 use super::keeper::{Admission, Batch, Newcomer, Request};
 use crate::net::invite::Token;
-use crate::net::protocol::{self, AWAY, Allowance, Hello, PROTOCOL, PeerId, REFUSED, ToClient, ToServer, Version};
+use crate::net::protocol::{
+    self, AWAY, Allowance, Hello, PROTOCOL, Passing, PeerId, REFUSED, ToClient, ToServer, Version,
+};
 use crate::net::protocol::{MAX_CHAT_CHARS, MAX_FRAME_BYTES, MAX_HELLO_BYTES, MAX_NAME_CHARS, frame, read_frame};
 use crate::net::quic::{self, MEMBER_WINDOW, SILENCE};
 use crate::world::store::{Depot, Key};
@@ -51,14 +53,8 @@ struct Guest {
     requests: mpsc::Sender<Request>,
 }
 
-/// Unlike other faults, it is not one that trying again would repeat.
-#[derive(Debug)]
-struct Stalled;
-
-impl std::fmt::Display for Stalled {
-    fn fmt(&self, to: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(to, "it has stalled for more than the limit of {} s", SILENCE.as_secs())
-    }
+fn stalled() -> Passing {
+    Passing(format!("it has stalled for more than the limit of {} s", SILENCE.as_secs()))
 }
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -86,7 +82,7 @@ impl Door {
 
     async fn receive(self, incoming: Incoming, permit: OwnedSemaphorePermit) {
         let Ok(Ok(connection)) = timeout(HELLO_TIME, incoming).await else { return };
-        let greeted = timeout(HELLO_TIME, self.greet(&connection)).await.unwrap_or(Err(anyhow!(Stalled)));
+        let greeted = timeout(HELLO_TIME, self.greet(&connection)).await.unwrap_or(Err(anyhow!(stalled())));
         drop(permit);
         let mut peer = None;
         let Err(error) = async { self.serve(&connection, greeted?, &mut peer).await }.await;
@@ -95,7 +91,7 @@ impl Door {
             Some(lost) => lost.to_string(),
             None => String::from_iter(format!("{error:#}").chars().take(300)),
         };
-        connection.close(if error.is::<Stalled>() { AWAY } else { REFUSED }.into(), cause.as_bytes());
+        connection.close(if error.is::<Passing>() { AWAY } else { REFUSED }.into(), cause.as_bytes());
         match peer {
             Some(peer) => drop(self.requests.send(Request::Leave(peer, cause))),
             None if lock(&self.refusals).take() => {
@@ -135,7 +131,7 @@ impl Door {
         let newcomer =
             Newcomer { hello, connection: connection.clone(), batches, backlog_bytes: backlog_bytes.clone() };
         let _ = self.requests.send(Request::Join(newcomer, answer));
-        let Admission { welcome, parts, depot } = answered.await.context(Stalled)??;
+        let Admission { welcome, parts, depot } = answered.await.with_context(stalled)??;
         *peer = Some(welcome.you);
 
         let known = Mutex::new(welcome.keys.iter().copied().collect());
@@ -145,7 +141,8 @@ impl Door {
         let stocked = spawn_blocking(move || depot.stock(&keys, &parts));
         write(&mut to_client, &frame(&ToClient::Welcome(welcome), &[])).await?;
         stocked.await??;
-        let first = timeout(3 * SILENCE, read_frame(&mut from_client, MAX_FRAME_BYTES)).await.context(Stalled)??;
+        let first =
+            timeout(3 * SILENCE, read_frame(&mut from_client, MAX_FRAME_BYTES)).await.with_context(stalled)??;
         let (ToServer::Want(wanted), _) = first else { bail!("a message is out of turn") };
         ensure!(
             wanted.iter().all(|key| lock(&guest.known).remove(key)),
@@ -160,7 +157,7 @@ impl Door {
 
 async fn write(stream: &mut SendStream, bytes: &[u8]) -> Result<()> {
     for some in bytes.chunks(LEAST_PROGRESS_BYTES) {
-        timeout(SILENCE, stream.write_all(some)).await.context(Stalled)??;
+        timeout(SILENCE, stream.write_all(some)).await.with_context(stalled)??;
     }
     Ok(())
 }
@@ -184,7 +181,7 @@ impl Guest {
             }
             write(&mut stream, &batch.frames).await?;
             backlog_bytes.fetch_sub(batch.frames.len(), Ordering::Relaxed);
-            batch = queue.recv().await.context(Stalled)?;
+            batch = queue.recv().await.with_context(stalled)?;
         }
     }
 

@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::net::invite::Token;
-use crate::net::protocol::{CHAT_HISTORY, Line};
+use crate::net::protocol::{CHAT_HISTORY, Line, add_line};
 use crate::net::quic;
 
 const IDENTITY: &str = "identity";
@@ -51,8 +51,8 @@ impl Home {
         let known = fs::read(folder.join(IDENTITY)).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
         let identity = known.filter(|_| !renews).map_or_else(Identity::new, Ok)?;
         let said = fs::read_to_string(folder.join(CHAT)).unwrap_or_default();
-        let mut chat = VecDeque::from_iter(said.lines().filter_map(|line| serde_json::from_str(line).ok()));
-        chat.drain(..chat.len().saturating_sub(CHAT_HISTORY));
+        let mut chat = VecDeque::new();
+        said.lines().filter_map(|line| serde_json::from_str(line).ok()).for_each(|line| add_line(&mut chat, line));
         Ok(Self { folder, identity, chat, chat_file: None })
     }
 
@@ -64,8 +64,7 @@ impl Home {
     pub fn add_line(&mut self, line: Line) -> Result<()> {
         let json = |line: &Line| serde_json::to_string(line).expect("it is two strings") + "\n";
         let last = json(&line);
-        self.chat.push_back(line);
-        self.chat.drain(..self.chat.len().saturating_sub(CHAT_HISTORY));
+        add_line(&mut self.chat, line);
         // Now and then it is written anew, without the lines that are no longer wanted.
         self.chat_file = Some(match self.chat_file.take().filter(|(_, added)| *added < CHAT_HISTORY) {
             Some((mut file, added)) => file.write_all(last.as_bytes()).map(|()| (file, added + 1))?,

@@ -12,7 +12,7 @@ use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
 use super::Log;
 use super::home::Home;
-use crate::net::protocol::{AWAY, Hello, Line, PeerId, Presence, ToClient, Welcome, put_frame};
+use crate::net::protocol::{AWAY, Hello, Line, Passing, PeerId, Presence, ToClient, Welcome, put_frame};
 use crate::world::store::{Depot, Hasher, Key, Parcel, Parts, Store};
 use crate::world::{Delta, World};
 
@@ -80,6 +80,8 @@ pub struct Keeper {
     admitted: PeerId,
     /// Each author's last serial, with the latest author last.
     serials: Vec<(u128, u64)>,
+    /// The latest, for an author who may have lost the connection before hearing of one.
+    refusals: Vec<(u128, u64, String)>,
     /// What is neither stored nor told yet.
     parcels: Vec<Parcel>,
     batch: Batch,
@@ -96,7 +98,7 @@ impl Keeper {
     pub fn new(mut store: Store, world: World, home: Home, log: Log, requests: mpsc::Sender<Request>) -> Result<Self> {
         store.save(&world)?;
         let serials = postcard::from_bytes(&store.note()?).unwrap_or_default();
-        let (depot, members, admitted, parcels, batch, journal) = Default::default();
+        let (depot, members, admitted, refusals, parcels, batch, journal) = Default::default();
         let (hasher, audit) = (Some(Box::default()), (Instant::now(), false));
         Ok(Self {
             store,
@@ -107,6 +109,7 @@ impl Keeper {
             members,
             admitted,
             serials,
+            refusals,
             parcels,
             batch,
             journal,
@@ -177,7 +180,9 @@ impl Keeper {
             self.remove(earlier, "it has connected again");
         }
         if self.members.len() >= MAX_CLIENTS {
-            return Ok(Err(anyhow!("the server has its limit of {MAX_CLIENTS} users; try again later")));
+            return Ok(Err(anyhow!(Passing(format!(
+                "the server has its limit of {MAX_CLIENTS} users; try again later"
+            )))));
         }
         let is_free = |name: &String| self.members.values().all(|member| member.own.hello.name != *name);
         let numbered = (2..).map(|number| format!("{} ({number})", own.hello.name));
@@ -192,6 +197,7 @@ impl Keeper {
         let welcome = Welcome {
             you: self.admitted,
             serial: self.serials.iter().find(|(known, _)| *known == author).map_or(0, |&(_, serial)| serial),
+            refusals: self.refusals.iter().filter(|own| own.0 == author).map(|own| (own.1, own.2.clone())).collect(),
             root: edition.root,
             keys: edition.keys.to_vec(),
             peers: self.members.iter().map(peer).collect(),
@@ -218,10 +224,13 @@ impl Keeper {
         if let Err(error) = self.world.merge(&delta) {
             let cause = format!("{error:#}");
             (self.log)(&format!("an edit by {name:?} was refused: {}", cause.escape_debug()));
+            self.refusals.push((*author, serial, cause.clone()));
+            self.refusals.drain(..self.refusals.len().saturating_sub(REMEMBERED_AUTHORS));
             return self.tell(&ToClient::Refused { peer, serial, cause });
         }
         self.world.take_dirty();
-        self.journal = (self.journal.0 + 1, self.journal.1 + delta.bytes());
+        self.journal =
+            (self.journal.0 + 1, self.journal.1 + delta.bytes() + parcel.bytes.len() + parcel.keys.len() * (1 << 20));
         self.audit.1 = true;
         put_frame(&mut self.batch.frames, &ToClient::Edit { peer, serial }, &parcel.bytes);
         self.batch.keys.extend(&parcel.keys);
@@ -253,8 +262,10 @@ impl Keeper {
         }
         let batch = Arc::new(std::mem::take(&mut self.batch));
         let is_behind = |Member { own, .. }: &Member| {
+            // Before it is sent, or it could be taken off the count before it is on it.
+            let backlog_bytes = own.backlog_bytes.fetch_add(batch.frames.len(), Ordering::Relaxed);
             let _ = own.batches.send(batch.clone());
-            own.backlog_bytes.fetch_add(batch.frames.len(), Ordering::Relaxed) > MAX_BACKLOG_BYTES
+            backlog_bytes > MAX_BACKLOG_BYTES
         };
         let behind = self.members.iter().filter(|(_, member)| !batch.frames.is_empty() && is_behind(member));
         for peer in Vec::from_iter(behind.map(|(&peer, _)| peer)) {

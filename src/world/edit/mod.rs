@@ -3,6 +3,7 @@
 mod checks;
 pub(crate) mod delta;
 mod ground;
+mod lookup;
 mod patch;
 #[cfg(test)]
 pub(crate) mod tests;

@@ -7,6 +7,7 @@ use glam::IVec2;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ground::Kept;
+use super::lookup::Lookup;
 use super::thing::Places;
 use super::{Change, Dirty, Thing};
 use crate::math::{Aabb, Rect};
@@ -219,6 +220,9 @@ impl World {
     /// Returns the changes to the trees and to the props, and the inverses of all that will take place.
     fn locate(&self, changes: &[Change]) -> Result<([Located; 2], Vec<Change>)> {
         let ([mut trees, mut props], mut inverses) = (<[Located; 2]>::default(), Vec::with_capacity(changes.len()));
+        let objects =
+            changes.iter().filter_map(|change| change.before).filter(|thing| !matches!(thing, Thing::Decal(_)));
+        let mut lookup = Lookup::new(self, objects);
         for &Change { before, after } in changes.iter().filter(|change| change.before != change.after) {
             let sorts = before.zip(after).map(|(a, b)| [a, b].map(|thing| std::mem::discriminant(&thing)));
             ensure!(
@@ -226,17 +230,17 @@ impl World {
                 "trees, props and decals cannot turn into each other; remove and add"
             );
             let object = if let Some(Thing::Tree(object) | Thing::Prop(object)) = after { Some(object) } else { None };
-            let (index, located) = match (before, after) {
-                (Some(Thing::Tree(tree)), _) => (self.forest.find(&tree, &mut trees.taken), &mut trees),
-                (Some(Thing::Prop(prop)), _) => (self.props.find(&prop, &mut props.taken), &mut props),
-                (None, Some(Thing::Tree(_))) => (None, &mut trees),
-                (None, Some(Thing::Prop(_))) => (None, &mut props),
+            let located = match before.or(after) {
+                Some(Thing::Tree(_)) => &mut trees,
+                Some(Thing::Prop(_)) => &mut props,
                 _ => {
                     inverses.push(Change { before: after, after: before });
                     continue;
                 }
             };
+            let index = before.and_then(|before| lookup.take(&before, 0.0)).map(|(index, _)| index);
             if before.is_some() == index.is_some() {
+                located.taken.extend(index);
                 located.changes.push((index, object));
                 inverses.push(Change { before: after, after: before });
             }

@@ -2,9 +2,10 @@
 
 use glam::{DVec3, Mat3, Vec3Swizzles};
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::math::Aabb;
-use crate::world::decals::Decal;
+use crate::world::decals::{Decal, DecalKind};
 use crate::world::population::{Kind, Population};
 use crate::world::{Object, World};
 
@@ -57,6 +58,38 @@ impl Thing {
         bounds.unwrap_or(Aabb { min: self.position(), max: self.position() })
     }
 
+    /// Of all but its height. Equal things have equal digests.
+    pub(super) fn digest(&self) -> u128 {
+        let mut numbers = [0.0; 16];
+        let used = match *self {
+            Self::Tree(object) | Self::Prop(object) => {
+                let sort = u8::from(matches!(self, Self::Tree(_)));
+                numbers[2..6].copy_from_slice(&[
+                    object.yaw_degrees.into(),
+                    object.scale.into(),
+                    object.kind.into(),
+                    sort.into(),
+                ]);
+                6
+            }
+            Self::Decal(Decal { rotation, size_m, picture, colour, kind, .. }) => {
+                rotation.as_dquat().write_to_slice(&mut numbers[2..]);
+                size_m.as_dvec3().write_to_slice(&mut numbers[6..]);
+                colour.as_dvec3().write_to_slice(&mut numbers[9..]);
+                numbers[12] = picture.into();
+                numbers[13] = match kind {
+                    DecalKind::Paint => -1.0,
+                    DecalKind::Mark => -2.0,
+                    DecalKind::Light { lux } => lux.into(),
+                };
+                14
+            }
+        };
+        self.position().xz().write_to_slice(&mut numbers);
+        // Adding zero makes the two zeros alike.
+        xxh3_128(bytemuck::cast_slice(&numbers.map(|number| number + 0.0)[..used]))
+    }
+
     /// Whether ground of this height touches it, and so carries it along.
     pub(super) fn stands_on(&self, world: &World, ground_m: f64) -> bool {
         let bounds = self.bounds(world);
@@ -90,7 +123,7 @@ impl Change {
 
 /// Finds things in a list by value, each only once.
 #[derive(Clone, Default)]
-pub(super) struct Places(FxHashMap<[u64; 2], Vec<usize>>);
+pub(super) struct Places(FxHashMap<(u128, u64), Vec<usize>>);
 
 impl Places {
     pub fn of(things: impl Iterator<Item = Option<Thing>>) -> Self {
@@ -105,11 +138,6 @@ impl Places {
         }
     }
 
-    /// Of those that stand where `thing` does on the map.
-    pub fn near(&self, thing: &Thing) -> &[usize] {
-        self.0.get(&Self::key(thing)).map_or(&[], Vec::as_slice)
-    }
-
     pub fn take(&mut self, thing: &Thing, thing_at: impl Fn(usize) -> Option<Thing>) -> Option<usize> {
         let indices = self.0.get_mut(&Self::key(thing))?;
         let found = indices.swap_remove(indices.iter().position(|&index| thing_at(index) == Some(*thing))?);
@@ -119,8 +147,7 @@ impl Places {
         Some(found)
     }
 
-    /// Adding zero makes the two zeros alike, and the low bits of what was once single precision are all zero.
-    fn key(thing: &Thing) -> [u64; 2] {
-        (thing.position().xz() + 0.0).to_array().map(|along| along.to_bits().rotate_right(29))
+    fn key(thing: &Thing) -> (u128, u64) {
+        (thing.digest(), (thing.position().y + 0.0).to_bits())
     }
 }

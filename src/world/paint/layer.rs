@@ -49,6 +49,10 @@ impl<T: Texel> Layer<T> {
         self.levels.iter().all(|pages| pages.is_empty())
     }
 
+    pub fn page_count(&self) -> usize {
+        self.levels.iter().map(|pages| pages.len()).sum()
+    }
+
     /// The number of samples each way.
     pub fn size(&self, level: i32) -> IVec2 {
         let (cells, shift) = ((self.size - 1).as_i64vec2(), level.unsigned_abs().min(31));

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex};
 
 use glam::{DVec2, Vec3Swizzles};
-use rustc_hash::FxHashSet;
 
 use super::{Extent, Kind, Object, Population, STAND_OBJECTS, Stand};
 use crate::math::Aabb;
@@ -65,12 +64,6 @@ impl<K: Kind> Population<K> {
             }
         });
         leaves.flatten().map(|index| (index, &self.objects()[index]))
-    }
-
-    /// The index of an equal object that is not yet `taken`, and then is.
-    pub(in crate::world) fn find(&self, wanted: &Object, taken: &mut FxHashSet<usize>) -> Option<usize> {
-        let xz = wanted.position.xz().as_dvec2();
-        self.around(xz, xz).find(|&(index, object)| object == wanted && taken.insert(index)).map(|(index, _)| index)
     }
 
     /// Each change adds an object, or removes or replaces that at an index. All that are left must have a kind.

@@ -11,8 +11,9 @@ use super::manifest::SettingRecord;
 use super::objects::{ForestRecord, PropsRecord};
 use super::parts::{Key, Packer, Unpacker, are_finite, shrunk, sound};
 use crate::math::Rect;
-use crate::world::decals::Decals;
+use crate::world::decals::{Decals, MAX_DECAL_PICTURES};
 use crate::world::edit::delta::{Label, Listed, Moves, Placed, Repaint, Repaints, Rise, Rises, Swap};
+use crate::world::forest::MAX_KINDS;
 use crate::world::paint::Texel;
 use crate::world::{Delta, Forest, Heights, Object, Props, Thing};
 
@@ -33,11 +34,11 @@ pub struct Parcel {
 #[derive(Serialize, Deserialize)]
 pub struct DeltaRecord {
     is_undo: bool,
-    #[serde(deserialize_with = "few::<_, _, MAX_SWAPS>")]
+    #[serde(deserialize_with = "few::<_, _, MAX_KINDS>")]
     trees: Vec<SwapRecord<ForestRecord>>,
     #[serde(deserialize_with = "few::<_, _, MAX_SWAPS>")]
     props: Vec<SwapRecord<PropsRecord>>,
-    #[serde(deserialize_with = "few::<_, _, MAX_SWAPS>")]
+    #[serde(deserialize_with = "few::<_, _, MAX_DECAL_PICTURES>")]
     pictures: Vec<SwapRecord<DecalsRecord>>,
     /// Each area, with the first byte of all its numbers, then the second and so on, since most are alike.
     #[serde(deserialize_with = "few::<_, _, MAX_PAGES>")]
@@ -144,10 +145,17 @@ impl DeltaRecord {
     pub fn read(shrunk: &[u8]) -> Result<Self> {
         let length = zstd::zstd_safe::get_frame_content_size(shrunk).ok().flatten().and_then(|it| it.try_into().ok());
         let length = length.filter(|&length| length <= MAX_DELTA_BYTES).ok_or_else(|| damaged("an edit's length"))?;
+        // Padding would be passed on, and stored.
+        let is_bare = zstd::zstd_safe::find_frame_compressed_size(shrunk) == Ok(shrunk.len());
+        sound(is_bare && shrunk.len() <= zstd::zstd_safe::compress_bound(length), "an edit's length")?;
         postcard::from_bytes(&zstd::bulk::decompress(shrunk, length).map_err(damaged)?).map_err(damaged)
     }
 
     pub fn delta(self, unpacker: &Unpacker) -> Result<Delta> {
+        let are_single = self.trees.iter().flat_map(|swap| &swap.2).all(ForestRecord::is_one_kind)
+            && self.props.iter().flat_map(|swap| &swap.2).all(PropsRecord::is_one_kind)
+            && self.pictures.iter().flat_map(|swap| &swap.2).all(DecalsRecord::is_one_picture);
+        sound(are_single, "a kind")?;
         sound(are_finite(self.range_m.iter().flatten().flatten()), "the range of heights")?;
         let rise = |(area, bytes): ([i32; 4], Vec<u8>)| {
             let count = bytes.len() / 8;

@@ -58,6 +58,10 @@ pub struct PassRecord {
 }
 
 impl DecalsRecord {
+    pub fn is_one_picture(&self) -> bool {
+        self.pictures.len() == 1 && self.placed.is_empty()
+    }
+
     pub fn of(decals: &Decals, packer: &Packer, is_for_hash: bool) -> Result<Self> {
         let mut placed = Vec::from_iter(decals.placed.iter().map(DecalRecord::of));
         if is_for_hash {

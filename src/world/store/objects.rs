@@ -43,6 +43,10 @@ pub struct StillPropsRecord {
 }
 
 impl ForestRecord {
+    pub fn is_one_kind(&self) -> bool {
+        self.kinds.len() == 1 && self.squares.is_empty()
+    }
+
     pub fn of(forest: &Forest, heights: &Heights, packer: &Packer) -> Result<Self> {
         let kind = |TreeKind { name, recipe, .. }: &TreeKind| {
             let recipe = recipe.as_deref().context("a kind of tree has no recipe; make it with TreeKind::of")?;
@@ -64,6 +68,10 @@ impl ForestRecord {
 }
 
 impl PropsRecord {
+    pub fn is_one_kind(&self) -> bool {
+        self.still.kinds.len() == 1 && self.still.squares.is_empty()
+    }
+
     pub fn of(props: &Props, heights: &Heights, packer: &Packer) -> Result<Self> {
         let kind = |prop: &Prop| Ok((prop.name.clone(), ModelRecord::of(&prop.model, packer)?));
         let kinds = props.kinds().par_iter().map(kind).collect::<Result<_>>()?;

@@ -200,8 +200,8 @@ impl Document {
     }
 
     /// Returns what is in the file now.
-    pub fn take_store_back(&mut self) -> Result<Option<World>> {
-        let opened = self.lent.take().map(|file| Store::open(&file)).transpose()?;
+    pub fn take_store_back(&mut self, is_wanted: bool) -> Result<Option<World>> {
+        let opened = self.lent.take().filter(|_| is_wanted).map(|file| Store::open(&file)).transpose()?;
         Ok(opened.map(|(store, world)| (self.store = Some(store), world).1))
     }
 }

@@ -27,10 +27,10 @@ use egui::Ui;
 use glam::UVec2;
 
 use super::controls::Controls;
-use crate::app::has_extension;
 use crate::app::inputs::Origin;
 use crate::app::model_names::Named;
 use crate::app::scene::Scene;
+use crate::app::{has_extension, message_of};
 use crate::editor::Session;
 use crate::editor::workshop::Workshop;
 use crate::tree::{Recipe, Species};
@@ -117,7 +117,7 @@ impl Editor {
             is_open,
             document: Document::new(scene, saved.as_deref(), restored, session.revision())?,
             dirty: Some(Dirty::default()),
-            light: Setting { view: None, ..session.world().setting },
+            light: session.world().setting.without_view(),
             session: Sessions::new(session),
             #[cfg(feature = "physics")]
             walker: None,
@@ -228,8 +228,7 @@ impl Editor {
     fn report<T>(&mut self, outcome: Result<T>) -> Option<T> {
         // Only the open editor has a place to say it.
         self.is_open |= outcome.is_err();
-        let message = |error: &anyhow::Error| crate::formats::printable(&format!("{error:#}"));
-        outcome.inspect_err(|error| eprintln!("warning: {}", self.notice.insert((message(error), true)).0)).ok()
+        outcome.inspect_err(|error| eprintln!("warning: {}", self.notice.insert((message_of(error), true)).0)).ok()
     }
 
     fn announce(&mut self, outcome: Result<String>) {

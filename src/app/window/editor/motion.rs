@@ -2,14 +2,14 @@
 
 use super::Editor;
 use crate::app::window::controls::Controls;
+use crate::world::Dirty;
 use crate::world::cast::Cast;
-use crate::world::{Dirty, Setting};
 
 impl Editor {
     pub fn advance(&mut self, controls: &mut Controls, seconds: f64) {
         #[cfg(feature = "script")]
         self.play_on(controls, seconds);
-        let setting = Setting { view: None, ..self.world().setting };
+        let setting = self.world().setting.without_view();
         if std::mem::replace(&mut self.light, setting) != setting {
             controls.adopt(&setting);
         }

@@ -34,8 +34,8 @@ pub struct Life {
     owed_s: f64,
     /// A scene whose script has anything to do starts to play by itself.
     starts: bool,
-    /// As it was before the play.
-    light: Setting,
+    /// Before the play: as it was on the screen, and as the world had it.
+    light: [Setting; 2],
     pub shows_console: bool,
     takes_focus: bool,
     /// Each says whether it is an error.
@@ -92,11 +92,11 @@ impl Editor {
         self.session.finish();
         if let Some(play) = self.session.set_play(None) {
             play.stop(&mut self.life.scripts);
-            controls.adopt(&self.life.light);
-            (self.light, self.notice) = (Setting { view: None, ..self.world().setting }, None);
+            controls.adopt(&self.life.light[0]);
+            (self.light, self.notice) = (self.life.light[1], None);
             return;
         }
-        (self.life.light, self.life.owed_s) = (controls.setting(), 0.0);
+        (self.life.light, self.life.owed_s) = ([controls.setting(), self.light], 0.0);
         self.life.allow(START_BUDGET_S);
         let world = self.world().clone();
         if let Some(play) =

@@ -50,6 +50,14 @@ impl Sessions {
         std::mem::replace(&mut self.play, play)
     }
 
+    /// In play, the screen shows it only after Stop.
+    #[cfg(feature = "net")]
+    pub fn replace_real(&mut self, real: Session) {
+        #[cfg(feature = "script")]
+        self.played.add(if self.is_playing() { Dirty::everything(real.world()) } else { Dirty::default() });
+        self.real = real;
+    }
+
     pub fn is_playing(&self) -> bool {
         !std::ptr::eq(&**self, &self.real)
     }

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::world::decals::DecalPicture;
 use crate::world::forest::TreeKind;
+use crate::world::props::Behaviour;
 use crate::world::{Edit, Prop, World};
 
 /// Tells kinds apart without looking at all of them.
@@ -67,7 +68,10 @@ impl Listed for Prop {
 
     fn label(&self) -> Label {
         let firsts = self.model.meshes.iter().map(|mesh| mesh.vertices[0].position.element_sum().to_bits());
-        label(&self.name, firsts.fold(self.model.triangles() as u32, |sum, bits| sum.rotate_left(7) ^ bits))
+        let Behaviour { solidity, shape, clip } = self.behaviour;
+        let numbers =
+            firsts.chain([self.model.triangles() as u32, solidity as u32, shape as u32, clip.unwrap_or(u32::MAX)]);
+        label(&self.name, xxh3_64(bytemuck::cast_slice(&Vec::from_iter(numbers))) as u32)
     }
 
     fn is(&self, other: &Self) -> bool {
@@ -84,10 +88,10 @@ impl Listed for DecalPicture {
         Edit::DecalPicture { index, picture }
     }
 
-    /// Its name is a path until it is saved or sent, so that is left out.
+    /// Its name is a path until it is saved or sent, so it goes by its texels alone.
     fn label(&self) -> Label {
-        let some = self.texels.iter().step_by(1021);
-        label("", some.fold(0, |sum: u32, &byte| sum.wrapping_mul(31).wrapping_add(byte.into())))
+        let hash = xxh3_64(&self.texels);
+        Label { name: (hash >> 32) as u32, shape: hash as u32 }
     }
 
     fn is(&self, other: &Self) -> bool {
@@ -95,14 +99,17 @@ impl Listed for DecalPicture {
     }
 }
 
-/// The kind that had this index and label. One that has been changed since goes by its name.
-pub fn find<K: Listed>(world: &World, index: usize, wanted: Label) -> Option<usize> {
+/// The kind that had this index and label. Unless it must be the same, one that has been changed since goes by its name.
+pub fn find<K: Listed>(world: &World, index: usize, wanted: Label, must_be_same: bool) -> Option<usize> {
     let kinds = K::all(world);
     let there = kinds.get(index).map(K::label);
     if there == Some(wanted) {
         return Some(index);
     }
-    kinds.iter().rposition(|kind| kind.label() == wanted).or(there.filter(|it| it.name == wanted.name).and(Some(index)))
+    kinds
+        .iter()
+        .rposition(|kind| kind.label() == wanted)
+        .or(there.filter(|it| !must_be_same && it.name == wanted.name).and(Some(index)))
 }
 
 pub fn swaps<K: Listed>(before: &World, after: &World) -> Vec<Swap<K>> {
@@ -126,11 +133,11 @@ pub fn inverse<K: Listed>(swaps: Vec<Swap<K>>) -> Vec<Swap<K>> {
 }
 
 /// Adds and replaces.
-pub fn put<K: Listed>(world: &mut World, swaps: &[Swap<K>]) -> Result<()> {
+pub fn put<K: Listed>(world: &mut World, swaps: &[Swap<K>], is_undo: bool) -> Result<()> {
     for (swap, kind) in swaps.iter().filter_map(|swap| Some((swap, swap.after.as_ref()?))) {
         let (kinds, label) = (K::all(world), kind.label());
         let index = match swap.replaced {
-            Some(replaced) => find::<K>(world, swap.index, replaced),
+            Some(replaced) => find::<K>(world, swap.index, replaced, is_undo),
             // Someone else was quicker to add the same, or their objects kept it from being dropped.
             None if swap.index != kinds.len() && kinds.iter().any(|known| known.label() == label) => None,
             None => Some(kinds.len()),
@@ -142,7 +149,7 @@ pub fn put<K: Listed>(world: &mut World, swaps: &[Swap<K>]) -> Result<()> {
 
 pub fn drop_unused<K: Listed>(world: &mut World, swaps: &[Swap<K>]) {
     for swap in swaps.iter().filter(|swap| swap.after.is_none()) {
-        if let Some(index) = swap.replaced.and_then(|label| find::<K>(world, swap.index, label)) {
+        if let Some(index) = swap.replaced.and_then(|label| find::<K>(world, swap.index, label, true)) {
             // This fails, as it should, if someone else has used it or added one after it.
             let _ = world.apply(K::edit(index, None));
         }

@@ -48,7 +48,7 @@ pub struct Delta {
 impl Delta {
     /// `inverse` is what the edit from `before` to `after` returned.
     pub fn between(before: &World, after: &World, inverse: &Patch) -> Self {
-        let settings = [before, after].map(|world| Setting { view: None, ..world.setting });
+        let settings = [before, after].map(|world| world.setting.without_view());
         Self {
             is_undo: false,
             trees: kinds::swaps(before, after),
@@ -187,9 +187,9 @@ impl World {
     /// Applies a delta as checked edits, all or nothing.
     pub fn merge(&mut self, delta: &Delta) -> Result<()> {
         let mut draft = self.clone();
-        kinds::put(&mut draft, &delta.trees)?;
-        kinds::put(&mut draft, &delta.props)?;
-        kinds::put(&mut draft, &delta.pictures)?;
+        kinds::put(&mut draft, &delta.trees, delta.is_undo)?;
+        kinds::put(&mut draft, &delta.props, delta.is_undo)?;
+        kinds::put(&mut draft, &delta.pictures, delta.is_undo)?;
         delta.rises.merge(&mut draft, delta.is_undo)?;
         if delta.cover.bytes() + delta.tint.bytes() > 0 {
             let mut paint = draft.paint.clone();
@@ -198,7 +198,7 @@ impl World {
             draft.apply(Edit::Paint { area: delta.painted, paint })?;
         }
         if delta.moves.bytes() > 0 {
-            draft.apply(Edit::Things(delta.moves.changes(self, &draft)?))?;
+            draft.apply(Edit::Things(delta.moves.changes(self, &draft, delta.is_undo)?))?;
         }
         kinds::drop_unused(&mut draft, &delta.trees);
         kinds::drop_unused(&mut draft, &delta.props);

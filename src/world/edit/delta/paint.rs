@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use glam::IVec2;
 
 use super::{PAGE_BYTES, joined, runs};
 use crate::world::paint::{Layer, PageKey, Texel};
+
+/// Of a layer. That is a map of 32,768² samples painted all over, and more.
+const MAX_PAGES: usize = 400_000;
 
 /// Of one page.
 #[derive(Clone)]
@@ -75,6 +78,7 @@ impl<T: Texel> Repaints<T> {
 
     pub fn merge(&self, layer: &mut Layer<T>, is_undo: bool) -> Result<()> {
         let pages = || self.0.iter().map(|(&[level, y, x], page)| (PageKey { level, at: IVec2::new(x, y) }, page));
+        let held = layer.page_count();
         for (key, repaint) in pages() {
             layer.check_page(key, None)?;
             let mut samples = layer.page_samples(key);
@@ -86,6 +90,10 @@ impl<T: Texel> Repaints<T> {
             }
             layer.hold_page(key, &samples);
         }
+        ensure!(
+            layer.page_count() <= MAX_PAGES.max(held),
+            "there would be more than the limit of {MAX_PAGES} pages of paint"
+        );
         pages().filter(|(_, repaint)| !repaint.is_held[1]).for_each(|(key, _)| layer.release_page(key));
         Ok(())
     }

@@ -7,6 +7,7 @@ use super::*;
 use crate::math::random;
 use crate::world::edit::tests::{EVERYWHERE, decal, peopled};
 use crate::world::import::tests::hills;
+use crate::world::props::Shape;
 use crate::world::store::Depot;
 use crate::world::{Change, Heights, Object, Sun, rock};
 
@@ -198,4 +199,31 @@ pub fn bad_deltas(world: &World) -> Vec<(Delta, &'static str)> {
         (Delta { cover: Repaints([([0, 900, 900], page)].into()), ..Delta::default() }, "off the map"),
         (Delta { water_m: Some([None, Some(f64::NAN)]), ..Delta::default() }, "NaN"),
     ]
+}
+
+#[test]
+fn an_undo_neither_doubles_a_thing_nor_takes_back_what_another_has_made_of_a_kind() {
+    let (first, thing) = (land(), land().things_in(&EVERYWHERE)[0]);
+    let behaving = |world: &World, shape| {
+        let mut kind = world.props.kinds()[0].clone();
+        kind.behaviour.shape = shape;
+        Edit::Many(vec![Edit::PropKind { index: 0, kind: Some(kind) }, Edit::Things(vec![Change::remove(thing)])])
+    };
+    let [ann, bob] = [Shape::Box, Shape::Sphere].map(|shape| did(&mut first.clone(), |world| behaving(world, shape)));
+    let mut world = first.clone();
+    [&ann, &bob, &ann.clone().inverse()].into_iter().for_each(|delta| world.merge(delta).unwrap());
+    assert_eq!(world.props.kinds()[0].behaviour.shape, Shape::Sphere);
+    world.merge(&bob.inverse()).unwrap();
+    assert_eq!(world.hash().unwrap(), first.hash().unwrap());
+}
+
+/// It would take minutes if each were looked for among all.
+#[test]
+fn a_heap_of_things_in_one_place_comes_and_goes() {
+    let mut world = land();
+    let (first, one) = (world.hash().unwrap(), standing(&world, 9.0, 9.0, 0));
+    let heap = (0..90_000).map(|index| Change::add(one.moved_to(one.position().with_y(f64::from(index % 999)))));
+    let delta = did(&mut world, |_| Edit::Things(heap.collect()));
+    world.merge(&delta.inverse()).unwrap();
+    assert_eq!(world.hash().unwrap(), first);
 }

@@ -1,14 +1,15 @@
 //! Trees, props and decals in a delta. They are found by their places on the map, since someone else may have moved
 //! the ground under them.
 
-use anyhow::{Context, Result};
-use glam::{DVec3, Vec3Swizzles};
+use anyhow::Result;
+use glam::DVec3;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::kinds::{self, Label, Listed};
 use super::runs;
 use crate::world::decals::{Decal, DecalPicture};
+use crate::world::edit::lookup::Lookup;
 use crate::world::edit::thing::Places;
 use crate::world::edit::{Change, checks};
 use crate::world::forest::TreeKind;
@@ -81,43 +82,8 @@ fn renumbering(world: &World) -> impl FnMut(&Placed) -> Option<Thing> {
     move |&Placed { thing, label, .. }| {
         let kind @ (sort, index) = kind_of(&thing);
         let find = [kinds::find::<TreeKind>, kinds::find::<Prop>, kinds::find::<DecalPicture>][usize::from(sort)];
-        let number = *numbers.entry((kind, label)).or_insert_with(|| find(world, index, label));
+        let number = *numbers.entry((kind, label)).or_insert_with(|| find(world, index, label, false));
         Some(with_kind(thing, number? as u32))
-    }
-}
-
-/// Finds things at whatever height, each only once.
-struct Finder<'a> {
-    world: &'a World,
-    taken: FxHashSet<(u8, usize)>,
-    decals: Option<Places>,
-}
-
-impl<'a> Finder<'a> {
-    fn new(world: &'a World) -> Self {
-        Self { world, taken: FxHashSet::default(), decals: None }
-    }
-
-    /// The nearest to `wanted`'s height of those that `suits` accepts.
-    fn take(&mut self, wanted: &Thing, suits: impl Fn(f64) -> bool) -> Option<Thing> {
-        let (World { forest, props, decals, .. }, at, (sort, _)) = (self.world, wanted.position(), kind_of(wanted));
-        let near: Vec<(usize, Thing)> = match wanted {
-            Thing::Tree(_) => forest.around(at.xz(), at.xz()).map(|(index, it)| (index, Thing::Tree(*it))).collect(),
-            Thing::Prop(_) => props.around(at.xz(), at.xz()).map(|(index, it)| (index, Thing::Prop(*it))).collect(),
-            Thing::Decal(_) => {
-                let all = || Places::of(decals.placed.iter().map(|decal| Some(Thing::Decal(*decal))));
-                let indices = self.decals.get_or_insert_with(all).near(wanted);
-                indices.iter().map(|&index| (index, Thing::Decal(decals.placed[index]))).collect()
-            }
-        };
-        let is_free = |index: usize| !self.taken.contains(&(sort, index));
-        let alike = near.into_iter().filter(|(index, own)| on_map(own) == on_map(wanted) && is_free(*index));
-        // Ties go by height and not by the order of the list, which differs from peer to peer.
-        let rank = |(_, own): &(usize, Thing)| [(own.position().y - at.y).abs(), own.position().y];
-        let suitable = alike.filter(|(_, own)| suits(own.position().y));
-        let (index, found) = suitable.min_by(|a, b| rank(a).partial_cmp(&rank(b)).expect("heights are finite"))?;
-        self.taken.insert((sort, index));
-        Some(found)
     }
 }
 
@@ -166,42 +132,30 @@ impl Moves {
         runs(std::mem::take(self).list, most_bytes, size_of_val).into_iter().map(Self::of)
     }
 
-    /// For `world`, which is `earlier` with the delta's kinds and heights.
-    pub fn changes(&self, earlier: &World, world: &World) -> Result<Vec<Change>> {
+    /// For `world`, which is `earlier` with the delta's kinds and heights. What is gone, or of a kind that is, is left out.
+    pub fn changes(&self, earlier: &World, world: &World, is_undo: bool) -> Result<Vec<Change>> {
+        self.list.iter().flatten().flatten().try_for_each(|placed| checks::thing(&placed.thing))?;
         let (mut as_it_was, mut as_it_is) = (renumbering(earlier), renumbering(world));
-        let (mut finder, mut changes) = (Finder::new(world), Vec::with_capacity(self.list.len()));
-        for [before, after] in &self.list {
-            before.iter().chain(after).try_for_each(|placed| checks::thing(&placed.thing))?;
-            let on_ground = |thing: Thing, placed: &Placed| {
-                let rise_m =
-                    placed.ground_m.map_or(0.0, |then_m| f64::from(ground_m(world, &thing)) - f64::from(then_m));
-                thing.moved_to(thing.position() + DVec3::Y * rise_m)
-            };
-            let found = before.as_ref().map(|placed| {
-                let thing = as_it_was(placed)?;
-                let carried = || on_ground(thing, placed);
-                finder.take(&thing, |y| y == thing.position().y).or_else(|| {
-                    let carried = placed.ground_m.filter(|ground_m| ground_m.is_finite()).map(|_| carried())?;
-                    finder.take(&carried, |y| (y - carried.position().y).abs() < SETTLING_M)
-                })
-            });
-            if found == Some(None) {
-                continue;
-            }
-            let new = |placed: &Placed| {
-                let thing = as_it_is(placed).context("someone has taken that kind away; add it again")?;
-                anyhow::Ok(on_ground(thing, placed))
-            };
-            changes.push(Change { before: found.flatten(), after: after.as_ref().map(new).transpose()? });
-        }
-        Ok(changes)
-    }
-}
-
-impl World {
-    /// Those of `things` that are still there, each at the height that it has now.
-    pub fn present(&self, things: &[Thing]) -> Vec<Thing> {
-        let mut finder = Finder::new(self);
-        things.iter().filter_map(|thing| finder.take(thing, |_| true)).collect()
+        let is_put_back = |[before, _]: &Move| is_undo && before.is_none();
+        let sought = self.list.iter().filter_map(|pair| pair[usize::from(is_put_back(pair))]);
+        let mut lookup = Lookup::new(world, sought.map(|placed| placed.thing));
+        let on_ground = |thing: Thing, placed: &Placed| {
+            let rise_m = placed.ground_m.map_or(0.0, |then_m| f64::from(ground_m(world, &thing)) - f64::from(then_m));
+            thing.moved_to(thing.position() + DVec3::Y * rise_m)
+        };
+        let mut find = |thing: Thing, placed: &Placed| {
+            let carried =
+                |lookup: &mut Lookup| placed.ground_m.and_then(|_| lookup.take(&on_ground(thing, placed), SETTLING_M));
+            lookup.take(&thing, 0.0).or_else(|| carried(&mut lookup)).map(|(_, found)| found)
+        };
+        let change = |pair @ [before, after]: &Move| {
+            let before = if let Some(placed) = before { Some(find(as_it_was(placed)?, placed)?) } else { None };
+            let Some(placed) = after else { return Some(Change { before, after: None }) };
+            let thing = as_it_is(placed)?;
+            // Two users may have deleted it at once, and the other may have undone that already.
+            let is_back = is_put_back(pair) && find(thing, placed).is_some();
+            (!is_back).then(|| Change { before, after: Some(on_ground(thing, placed)) })
+        };
+        Ok(self.list.iter().filter_map(change).collect())
     }
 }

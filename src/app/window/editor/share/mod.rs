@@ -7,7 +7,7 @@ use std::net::Ipv4Addr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 
@@ -16,6 +16,9 @@ use crate::app::sharing::{self, Joined};
 use crate::app::window::controls::Controls;
 use crate::editor::Session;
 use crate::net::{Client, Invite, News, Progress, Server};
+
+/// How long a host that stops waits for its own server to take them.
+const LAST_EDITS: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Share {
@@ -106,7 +109,8 @@ impl Editor {
     fn arrive(&mut self, joined: Result<Joined>) {
         match (self.report(joined), self.share.is_hosting()) {
             (Some(Joined { client, session, invite }), true) => {
-                (self.session.real, self.share.connection, self.dirty) = (session, Some((client, invite)), None);
+                self.session.replace_real(session);
+                (self.share.connection, self.dirty) = (Some((client, invite)), None);
             }
             (Some(joined), false) => self.leave(Exit::Join(joined.into())),
             (None, true) => self.go_offline(),
@@ -131,23 +135,30 @@ impl Editor {
                 self.share.fetch(server.invite().clone(), self.user.clone());
                 self.share.server = Some(server);
             }
-            None => drop(self.document.take_store_back()),
+            None => drop(self.document.take_store_back(true)),
         }
     }
 
     /// The world stays open, as a copy of one's own or in the file that was hosted.
     fn go_offline(&mut self) {
-        let is_in_step = self.share.connection.take().is_none_or(|(client, _)| client.pending() == 0);
-        let (mut world, mut is_saved) = (self.session.real.world().clone(), is_in_step);
+        let patience = if self.share.server.as_ref().is_some_and(|server| !server.has_ended()) {
+            LAST_EDITS
+        } else {
+            Duration::ZERO
+        };
+        let flushed = |(mut client, _): (Client, Invite)| client.flush(&mut self.session.real, patience).is_ok();
+        let mut is_saved = self.share.connection.take().is_none_or(flushed);
+        let mut world = self.session.real.world().clone();
         if let Some(server) = self.share.server.take() {
-            let (stopped, stored) = (server.stop(), self.document.take_store_back());
-            // The file may have others' last edits, and this copy may have some that the file lacks.
-            match self.report(stopped.and(stored)).flatten().filter(|_| is_in_step) {
+            // The file may have others' last edits. A copy that has edits of its own must not be saved over those.
+            let (stopped, stored) = (server.stop(), self.document.take_store_back(is_saved));
+            match self.report(stopped.and(stored)).flatten() {
                 Some(stored) => world = stored.into(),
                 None => is_saved = false,
             }
         }
-        (self.session.real, self.dirty) = (Session::new(world), None);
+        self.session.replace_real(Session::new(world));
+        self.dirty = None;
         self.document.count_as_saved(is_saved.then(|| self.session.real.revision()));
     }
 }
