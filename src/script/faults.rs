@@ -5,8 +5,8 @@ use mlua::{Error, Lua, Value};
 
 use crate::formats::printable;
 
-/// The name of `sandbox.luau`, which has no lines.
-pub const GUARDS: &str = "sandbox";
+/// The name of our own Luau code, which has no lines.
+pub const OWN_CODE: &str = "sandbox";
 pub const OUT_OF_MEMORY: &str = "not enough memory";
 const MAX_BYTES: usize = 1000;
 
@@ -50,7 +50,12 @@ pub fn raised(lua: &Lua, cause: &str) -> Error {
 pub fn thrown(value: &Value) -> String {
     match value {
         Value::Error(error) => cause_of(error),
-        Value::String(text) => shortened(&text.as_bytes(), MAX_BYTES),
+        Value::String(text) => {
+            let text = shortened(&text.as_bytes(), 100 * MAX_BYTES);
+            // Each coroutine that an error leaves puts its own place in front.
+            let causes = std::iter::successors(Some(text.as_str()), |cause| without_place(cause));
+            shortened(causes.filter(|cause| without_place(cause).is_some()).last().unwrap_or(&text).as_bytes(), MAX_BYTES)
+        }
         Value::Integer(_) | Value::Number(_) => value.to_string().unwrap_or_default(),
         other => format!("the script raised {} as an error", super::values::describe(other)),
     }
@@ -58,12 +63,17 @@ pub fn thrown(value: &Value) -> String {
 
 /// Puts `place` in front, unless the cause has its own.
 pub fn placed(place: Option<&str>, cause: &str) -> String {
-    let cause = cause.strip_prefix(GUARDS).and_then(|rest| rest.strip_prefix(":0: ")).unwrap_or(cause);
-    let has_line = |(before, _): (&str, &str)| before.rsplit_once(':').is_some_and(|(_, line)| line.parse::<u32>().is_ok());
-    match place.filter(|_| !cause.split_once(": ").is_some_and(has_line)) {
+    let cause = cause.strip_prefix(OWN_CODE).and_then(|rest| rest.strip_prefix(":0: ")).unwrap_or(cause);
+    match place.filter(|_| without_place(cause).is_none()) {
         Some(place) => printable(&format!("{place}: {cause}")),
         None => printable(cause),
     }
+}
+
+/// What follows `name:line: `, if it starts so.
+fn without_place(cause: &str) -> Option<&str> {
+    let (place, rest) = cause.split_once(": ")?;
+    place.rsplit_once(':')?.1.parse::<u32>().ok().map(|_| rest)
 }
 
 pub fn shortened(text: &[u8], most: usize) -> String {

@@ -14,10 +14,10 @@ function table.sort(list, less)
 	return sort(list, if less == nil then ascending else less)
 end
 
-for _, name in { "find", "split" } do
+for _, name in { "find", "match", "gmatch", "gsub", "split" } do
 	local search = string[name]
 	string[name] = function(text, sought, ...)
-		if type(text) == "string" and type(sought) == "string" and (#text - #sought) * (#sought - 64) > 2 ^ 32 then
+		if type(text) == "string" and type(sought) == "string" and #text * (#sought - 64) > 2 ^ 32 then
 			error(`string.{name}: this search could outlast the time limit; look for a shorter string`, 0)
 		end
 		return search(text, sought, ...)

@@ -1,7 +1,7 @@
 //! A Luau state that reaches nothing outside itself, and the one way into it.
 
 use anyhow::{Result, anyhow, ensure};
-use mlua::chunk::{ChunkMode, Compiler};
+use mlua::chunk::{Chunk, ChunkMode, Compiler};
 use mlua::{Function, IntoLuaMulti, Lua, LuaOptions, MultiValue, Nil, StdLib, Table, Value};
 
 use super::faults::{self, Plain};
@@ -26,8 +26,7 @@ struct Explanation(String);
 pub fn open() -> mlua::Result<Lua> {
     let data = StdLib::TABLE | StdLib::STRING | StdLib::UTF8 | StdLib::BIT | StdLib::BUFFER | StdLib::VECTOR;
     let lua = Lua::new_with(data | StdLib::MATH | StdLib::COROUTINE | StdLib::DEBUG, LuaOptions::default())?;
-    let guards = lua.load(include_str!("sandbox.luau")).set_name(format!("={}", faults::GUARDS));
-    guards.set_compiler(Compiler::new().set_debug_level(0)).exec()?;
+    own_chunk(&lua, include_str!("sandbox.luau")).exec()?;
     let globals = lua.globals();
     REMOVED.into_iter().try_for_each(|name| globals.set(name, Nil))?;
     // It runs before the stack is unwound, which is the only way to learn the line at which memory ran out.
@@ -38,6 +37,11 @@ pub fn open() -> mlua::Result<Lua> {
     let randomseed = globals.get::<Table>("math")?.get("randomseed")?;
     lua.set_app_data(Tools { xpcall: globals.get("xpcall")?, explain, randomseed });
     Ok(lua)
+}
+
+/// It has no lines, so errors in it go to the script that called it.
+pub fn own_chunk<'a>(lua: &Lua, source: &'a str) -> Chunk<'a> {
+    lua.load(source).set_name(format!("={}", faults::OWN_CODE)).set_compiler(Compiler::new().set_debug_level(0))
 }
 
 /// Makes the libraries read-only.

@@ -9,8 +9,8 @@ mod setting;
 mod terrain;
 mod tools;
 
-use anyhow::{Context, Result};
-use mlua::{AnyUserData, Function, IntoLuaMulti, Lua, MetaMethod, Table, UserDataFields, UserDataMethods, Value};
+use anyhow::{Context, Result, bail};
+use mlua::{AnyUserData, Function, IntoLuaMulti, Lua, MetaMethod, MultiValue, Nil, Table, UserDataFields, UserDataMethods, Value};
 
 pub use actors::forget_actors;
 pub use play::arguments_of;
@@ -19,7 +19,11 @@ use super::faults;
 use super::host::Host;
 use super::values::{self, Arguments, Read};
 
+/// In the registry: what `glue.luau` returns.
+const GLUE: &str = "glue";
+
 pub fn install(lua: &Lua) -> mlua::Result<()> {
+    lua.set_named_registry_value(GLUE, super::sandbox::own_chunk(lua, include_str!("glue.luau")).call::<Table>(())?)?;
     let terrain = Library::new(lua, "terrain")?;
     terrain::install(&terrain)?;
     tools::install(&terrain)?;
@@ -73,9 +77,8 @@ impl<'a> Library<'a> {
         body: impl Fn(&Lua, A) -> Result<R> + 'static,
     ) -> mlua::Result<Function> {
         let name = self.name;
-        self.lua.create_function(move |lua, values| {
-            let outcome = A::of(values).and_then(|arguments| body(lua, arguments));
-            outcome.with_context(|| format!("{name}.{key}")).map_err(|error| faults::raised(lua, &format!("{error:#}")))
+        raising(self.lua, move |lua, values| {
+            A::of(values).and_then(|arguments| body(lua, arguments)).with_context(|| format!("{name}.{key}"))
         })
     }
 
@@ -84,9 +87,10 @@ impl<'a> Library<'a> {
         let keys = [&self.functions, &self.getters].map(|table| table.pairs::<String, Value>().map(|pair| Ok(pair?.0)));
         let (mut keys, name) = (keys.into_iter().flatten().collect::<mlua::Result<Vec<_>>>()?, self.name);
         keys.sort();
-        let missing = self.lua.create_function(move |lua, (_, key): (Value, Value)| -> mlua::Result<()> {
+        let missing = raising(self.lua, move |_, values| -> Result<()> {
+            let (_, key): (Value, Value) = Arguments::of(values)?;
             let key = String::read(key.clone()).unwrap_or_else(|_| values::describe(&key));
-            Err(faults::raised(lua, &format!("{name}: {}", faults::unknown("member", &key, &keys))))
+            Err(faults::unknown("member", &key, &keys).context(name))
         })?;
         let behind = self.lua.create_table_from([("__index", missing)])?;
         self.functions.set_metatable(Some(behind.clone()))?;
@@ -103,20 +107,28 @@ impl<'a> Library<'a> {
     fn register<T: 'static>(self, describe: fn(&T, &mut Host) -> String) -> mlua::Result<()> {
         self.seal()?;
         let Self { lua, name, functions, getters } = self;
+        let index = glue(lua, "members", (getters, functions))?;
+        let refuse = raising(lua, move |_, _| -> Result<()> { bail!("{name}: its fields are read-only; use a method, such as :move") })?;
         lua.register_userdata_type::<T>(|handle| {
             handle.add_meta_field(MetaMethod::Type, name);
             handle.add_meta_method(MetaMethod::ToString, move |lua, own, ()| Ok(describe(own, &mut *Host::of(lua)?)));
-            handle.add_meta_function(MetaMethod::Index, move |_, (own, key): (Value, Value)| {
-                match getters.raw_get::<Option<Function>>(&key)? {
-                    Some(getter) => getter.call::<Value>(own),
-                    None => functions.get(key),
-                }
-            });
-            handle.add_meta_function(MetaMethod::NewIndex, move |lua, ()| -> mlua::Result<()> {
-                Err(faults::raised(lua, &format!("{name}: its fields are read-only; use a method, such as :move")))
-            });
+            handle.add_meta_field(MetaMethod::Index, index);
+            handle.add_meta_field(MetaMethod::NewIndex, refuse);
         })
     }
+}
+
+fn glue(lua: &Lua, maker: &str, arguments: impl IntoLuaMulti) -> mlua::Result<Function> {
+    lua.named_registry_value::<Table>(GLUE)?.get::<Function>(maker)?.call(arguments)
+}
+
+/// Its errors are strings, with the place of the call. mlua's own are opaque, and lie outside the limit on memory.
+fn raising<R: IntoLuaMulti>(lua: &Lua, body: impl Fn(&Lua, MultiValue) -> Result<R> + 'static) -> mlua::Result<Function> {
+    let native = lua.create_function(move |lua, values| match body(lua, values) {
+        Ok(values) => (Nil, values).into_lua_multi(lua),
+        Err(error) => faults::placed(faults::place(lua).as_deref(), &format!("{error:#}")).into_lua_multi(lua),
+    })?;
+    glue(lua, "raising", native)
 }
 
 /// Each call looks at the clock before it, and at the memory after it.

@@ -83,7 +83,8 @@ fn things(things: Library) -> mlua::Result<()> {
         }
         own.replace(host, Some(position.map_or(thing, |position| thing.moved_to(position))))
     })?;
-    things.register::<Mark>(|Mark { thing, .. }, host| {
+    things.register::<Mark>(|mark, host| {
+        let thing = host.call.draft.current(mark).ok().flatten().unwrap_or(mark.thing);
         format!("{} at {:.2}", thing.name(host.call.draft.outline()), thing.position())
     })
 }

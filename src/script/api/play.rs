@@ -6,10 +6,10 @@ use mlua::{Function, IntoLuaMulti, Lua, MultiValue, Table, Value};
 
 use super::actors::{self, name_of};
 use super::objects::needed_position;
-use super::{Library, handle};
+use super::{Library, handle, raising};
 use crate::physics::{Event, Party, STEP_S, Volume};
 use crate::script::draft::Mark;
-use crate::script::faults::{self, Plain};
+use crate::script::faults::Plain;
 use crate::script::hooks::{On, Trigger};
 use crate::script::host::Host;
 use crate::script::values::{Arguments, Options, angles, record, vector, within};
@@ -30,10 +30,7 @@ pub fn install(lua: &Lua, play: &Library) -> mlua::Result<()> {
     play.add("time", |_, host, ()| Ok(host.call.play().ok().map(|(simulation, _)| simulation.cast.seconds)))?;
     play.add("trigger", |lua, host, (options,)| lua.create_any_userdata(trigger(host, options)?).plain())?;
     // It runs handlers, so it cannot hold the host; and their errors have their own places.
-    let simulate = lua.create_function(|lua, values| {
-        simulate(lua, values).map_err(|error| faults::raised(lua, &format!("{error:#}")))
-    })?;
-    play.functions.raw_set("simulate", simulate)?;
+    play.functions.raw_set("simulate", raising(lua, simulate)?)?;
 
     let triggers = Library::new(lua, "Trigger")?;
     triggers.add("remove", |_, host, (own,): (Value,)| {

@@ -61,7 +61,7 @@ fn a_busy_loop_is_stopped_wherever_it_hides() {
         "print(setmetatable({}, { __index = spin }).x)",
         "print(setmetatable({}, { __tostring = spin }))",
         "table.sort({ 3, 2, 1 }, spin)",
-        "table.sort(table.create(100000, string.rep('a', 1e7)), math.max)",
+        "table.sort(table.create(1e5, string.rep('a', 1e6)), tonumber)",
         "local list = table.create(1e5, string.rep('a', 1e7) .. 'a') for at = 1, 1e5, 2 do list[at] = long end table.sort(list)",
         "string.find(string.rep('a', 100), string.rep('a*', 30) .. 'b')",
         "string.gsub('abc', '.', spin)",
@@ -89,7 +89,7 @@ fn work_that_could_not_finish_is_refused() {
         bench.scripts.set_time_limit(Duration::from_secs(20));
         bench.refuses(source, "would not finish within the time limit");
     }
-    for search in ["find", "split"] {
+    for search in ["find", "match", "gmatch", "gsub", "split"] {
         bench.refuses(&format!("string.rep('a', 1e7):{search}(string.rep('a', 1e6) .. 'ba')"), "could outlast");
     }
     assert_eq!(bench.run("print(('a.b'):find('.', 1, true)) print(#('a,b'):split())"), ["2 2", "2"]);
@@ -201,7 +201,7 @@ fn source_works_as_people_save_it() {
 #[test]
 fn output_is_printable_and_bounded() {
     let mut bench = Bench::new();
-    let lines = bench.run("print('\\27[2J\\xff', nil, vector.one) print(select(2, pcall(terrain.size, 1)))");
+    let lines = bench.run("print('\\27[2J\\xff', nil, vector.one) print('' .. select(2, pcall(terrain.size, 1)))");
     assert_eq!(lines, ["\\u{1b}[2J\u{fffd} nil 1, 1, 1", "a.luau:1: terrain.size: too many arguments: it takes 0, and got 1"]);
     let mut output = super::super::output::Output::default();
     output.push(&"\n".repeat(1_000_000));
