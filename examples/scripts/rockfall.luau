@@ -4,7 +4,7 @@
 --     timberline script examples/scripts/rockfall.luau -o rockfall.world
 
 local ROCKS = 80
-local RUN = 45 -- metres from the crag to the foot of the slope
+local RUN = 30 -- metres from the crag to the foot of the slope
 local KINDS = { "boulder 1", "boulder 2", "boulder 3", "boulder 4" }
 local UP = vector.create(0, 1, 0)
 
@@ -22,14 +22,18 @@ local function downhill(point: vector): vector
 	return vector.normalize(vector.create(x, 0, z + 1e-3))
 end
 
--- The place with the best drop onto dry, gentler ground.
+-- The place with the best drop onto dry, level ground, the lower the better.
 local function find_crag(): vector
 	local _, far = terrain.bounds()
 	local best, best_score = grounded(far / 2), -math.huge
-	for _ = 1, 3000 do
+	for _ = 1, 10000 do
 		local top = terrain.ground(between(0.2, 0.8) * far.x, between(0.2, 0.8) * far.z)
-		local foot, beyond = grounded(top + downhill(top) * RUN), grounded(top + downhill(top) * 2.5 * RUN)
-		local score = math.min(top.y - foot.y, 0.9 * RUN) - 0.6 * math.abs(foot.y - beyond.y)
+		local way = downhill(top) * RUN
+		local beyond = grounded(top + way * 2.5)
+		local score = math.min(top.y - grounded(top + way).y, 0.8 * RUN) - 0.02 * top.y
+		for _, point in { top + way * 1.5, top + way * 2, beyond } do
+			score -= 0.3 * terrain.slope(point.x, point.z)
+		end
 		if score > best_score and beyond.y > (terrain.water() or -math.huge) then
 			best, best_score = top, score
 		end
@@ -42,7 +46,7 @@ local down = downhill(crag)
 local across = vector.cross(down, UP)
 if crag.y - grounded(crag + down * RUN).y < 0.4 * RUN then
 	-- The map is too flat, so it gets a hill.
-	terrain.brush("raise", { at = crag - down * 12, radius = 1.3 * RUN, hardness = 0, seconds = 3.5 })
+	terrain.brush("raise", { at = crag - down * 12, radius = 1.6 * RUN, hardness = 0, seconds = 3.5 })
 	crag = grounded(crag)
 end
 local foot = grounded(crag + down * RUN)
@@ -50,8 +54,12 @@ local foot = grounded(crag + down * RUN)
 for seed, name in KINDS do
 	objects.rock(name, seed)
 end
-objects.clear({ near = foot, radius = 1.6 * RUN, sort = "tree" })
-terrain.brush("paint", { path = { crag, foot }, radius = 18, material = "scree" })
+objects.clear({ near = foot, radius = 3 * RUN, sort = "tree" })
+for _ = 1, 60 do
+	local way = math.random()
+	local place = crag + down * 1.5 * RUN * way + across * between(-1, 1) * (7 + 12 * way)
+	terrain.brush("paint", { at = place, radius = between(3, 7), hardness = 0, seconds = 0.15, material = "scree" })
+end
 
 local function drop(point: vector, size: number, velocity: vector): Actor
 	return play.spawn({
@@ -81,11 +89,15 @@ play.on_start(function()
 	drop(crag + UP, 0.8, down * 9)
 end)
 
-local fallen = play.simulate(14)
+local fallen = play.simulate(30)
+local heap = vector.zero
 for _, rock in fallen do
-	objects.place({ model = rock.model, position = rock.position, yaw = rock.rotation.y, scale = rock.scale })
+	heap += rock.position / #fallen
+	-- An object stands upright, so it is bedded into the ground anew.
+	local position = grounded(rock.position) + UP * 0.2 * rock.scale
+	objects.place({ model = rock.model, position = position, yaw = rock.rotation.y, scale = rock.scale })
 end
 print(`{#fallen} rocks lie where they fell`)
 
-sky.set({ azimuth = math.deg(math.atan2(down.x, -down.z)) + 50, elevation = 32 })
-camera.look(grounded(foot + down * 42 + across * 24) + UP * 12, (crag + foot * 2) / 3)
+sky.set({ azimuth = math.deg(math.atan2(down.x, -down.z)) + 50, elevation = 42 })
+camera.look(grounded(heap + down * 32 + across * 22) + UP * 9, (crag + heap * 2) / 3)

@@ -8,7 +8,7 @@ local TILE = 2048 -- samples a side, so that any map fits in memory
 local corner, far = terrain.bounds()
 local width = math.max(far.x, far.z)
 local middle = vector.create(far.x / 2, 0, far.z / 2)
-local relief = math.min(0.2 * width, 2400)
+local relief = math.min(0.17 * width, 2400)
 local floor = corner.y
 
 -- From 0 around the lake to 1 where the mountains are at their highest.
@@ -22,12 +22,12 @@ local function uplands(area: Area): Grid
 			buffer.writef32(grid.values, 4 * (row * grid.columns + column), math.sqrt(x * x + 0.7 * z * z))
 		end
 	end
-	return grid:noise({ size = 0.22 * width, height = 0.17, octaves = 4, seed = SEED }):step(-0.02, 0.42)
+	return grid:noise({ size = 0.22 * width, height = 0.13, octaves = 4, seed = SEED }):step(0.04, 0.5)
 end
 
 local function shape(area: Area): Grid
 	local heights = terrain.grid(area)
-	heights:noise({ size = 0.3 * width, height = relief, octaves = 8, roughness = 0.46, ridged = true, seed = SEED })
+	heights:noise({ size = 0.26 * width, height = relief, octaves = 8, roughness = 0.42, ridged = true, seed = SEED })
 	heights:add(0.2 * relief):multiply(uplands(area)):add(floor + 0.01 * relief)
 	heights:noise({ size = 0.05 * width, height = 0.015 * relief, seed = SEED + 1 })
 	-- Valleys first, then the gullies in their sides.
@@ -47,11 +47,11 @@ for row = 0, rows - 1, TILE do
 	end
 end
 
-local lake = floor + 0.04 * relief
+local lake = floor + 0.035 * relief
 terrain.set_water(lake)
 print(`{objects.forest(SEED)} trees around a lake at {math.round(lake)} m`)
 
-sky.set({ azimuth = 245, elevation = 19, clouds = 0.35 })
-local shore = terrain.ground(0.47 * far.x, 0.74 * far.z)
-local eye = vector.create(shore.x, math.max(shore.y, lake) + 0.16 * relief, shore.z)
-camera.look(eye, middle + vector.create(0, lake + 0.12 * relief, 0))
+sky.set({ azimuth = 240, elevation = 27, clouds = 0.35 })
+local shore = terrain.ground(0.47 * far.x, 0.8 * far.z)
+local eye = vector.create(shore.x, math.max(shore.y, lake) + 0.1 * relief, shore.z)
+camera.look(eye, middle + vector.create(0, lake + 0.22 * relief, 0))

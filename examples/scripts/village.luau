@@ -88,6 +88,12 @@ terrain.brush("paint", { at = site, radius = 13, hardness = 0.7, strength = 1, m
 terrain.brush("paint", { at = site, radius = 9, hardness = 0.9, strength = 1, material = "cobbles" })
 
 print(`{objects.count({ near = site, radius = 2 * RADIUS, model = "house" })} houses around the well at`, site)
-sky.set({ azimuth = 235, elevation = 24 })
-local eye = grounded(site + ahead(-25) * 105)
-camera.look(vector.create(eye.x, math.max(eye.y + 10, site.y + 42), eye.z), site + ahead(30) * 8)
+
+-- The afternoon sun, raised until it clears the mountains.
+local elevation = 15
+while elevation < 60 and ray.cast(site + vector.create(0, 20, 0), ahead(-35) + vector.create(0, math.tan(math.rad(elevation)), 0)) do
+	elevation += 3
+end
+sky.set({ azimuth = 215, elevation = elevation + 18 })
+local eye = grounded(site + ahead(-35) * 100)
+camera.look(vector.create(eye.x, math.max(eye.y + 10, site.y + 36), eye.z), site + ahead(30) * 8)
