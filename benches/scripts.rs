@@ -22,7 +22,11 @@ const OBJECT: &str = "{ model = 'rock', x = math.random() * 4000, z = math.rando
 const OBJECTS: usize = 100_000;
 
 /// The best of several runs, each on a fresh session, and the world that the last one left.
-fn time_ms(world: &Arc<World>, runs: usize, mut work: impl FnMut(&mut Session) -> Result<()>) -> Result<(f64, Arc<World>)> {
+fn time_ms(
+    world: &Arc<World>,
+    runs: usize,
+    mut work: impl FnMut(&mut Session) -> Result<()>,
+) -> Result<(f64, Arc<World>)> {
     let mut best = (f64::MAX, world.clone());
     for _ in 0..runs {
         let (mut session, start) = (Session::new(world.clone()), Instant::now());
@@ -76,7 +80,8 @@ fn main() -> Result<()> {
     compare(&world, "multiply and add, in a Luau loop over the buffer", EACH_SAMPLE, scale)?;
 
     let singly = format!("for index = 1, {OBJECTS} do objects.place({OBJECT}) end");
-    let listed = format!("local all = {{}} for index = 1, {OBJECTS} do all[index] = {OBJECT} end objects.place_all(all)");
+    let listed =
+        format!("local all = {{}} for index = 1, {OBJECTS} do all[index] = {OBJECT} end objects.place_all(all)");
     let times_ms = [place_ms(&world, "one call each", &singly)?, place_ms(&world, "in one call", &listed)?];
     ensure!(ratios.iter().all(|&ratio| ratio <= 2.0), "the bulk calls take more than twice as long as Rust");
     ensure!(times_ms.iter().all(|&time_ms| time_ms < 1000.0), "placing the objects takes more than a second");

@@ -100,4 +100,4 @@ end
 print(`{#fallen} rocks lie where they fell`)
 
 sky.set({ azimuth = math.deg(math.atan2(down.x, -down.z)) + 50, elevation = 42 })
-camera.look(grounded(heap + down * 32 + across * 22) + UP * 9, (crag + heap * 2) / 3)
+camera.look(grounded(heap + down * 42 + across * 26) + UP * 10, (crag + heap * 3) / 4)

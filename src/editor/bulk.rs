@@ -47,7 +47,13 @@ pub struct Erosion {
 
 impl Erosion {
     /// It gives up, with `values` as they were, if `go_on` fails before a shower.
-    pub fn wear(&self, values: &mut [f32], size: IVec2, spacing_m: DVec2, go_on: impl Fn() -> Result<()>) -> Result<()> {
+    pub fn wear(
+        &self,
+        values: &mut [f32],
+        size: IVec2,
+        spacing_m: DVec2,
+        go_on: impl Fn() -> Result<()>,
+    ) -> Result<()> {
         let mut before = framed(values, size, self.level, 2);
         // Relative heights keep small loads from being rounded away at altitude.
         let datum_m = before.values[before.values.len() / 2];

@@ -53,7 +53,11 @@ impl Clock {
     }
 
     pub fn check(&self) -> Result<()> {
-        ensure!(!self.left().is_zero(), "stopped at the time limit of {:?}; do less, or raise the limit", self.limit.get());
+        ensure!(
+            !self.left().is_zero(),
+            "stopped at the time limit of {:?}; do less, or raise the limit",
+            self.limit.get()
+        );
         Ok(())
     }
 

@@ -105,7 +105,11 @@ impl Draft {
 
     /// What has been applied since the last call.
     pub fn take_dirty(&mut self) -> Dirty {
-        if self.world.dirty == Dirty::default() { Dirty::default() } else { Arc::make_mut(&mut self.world).take_dirty() }
+        if self.world.dirty == Dirty::default() {
+            Dirty::default()
+        } else {
+            Arc::make_mut(&mut self.world).take_dirty()
+        }
     }
 
     pub fn bytes(&self) -> usize {
@@ -149,12 +153,15 @@ impl Draft {
             self.whole()?;
         }
         self.ground()?;
-        let waiting = self.queue.iter().enumerate().filter_map(|(slot, change)| {
-            Some(Mark { thing: change.after?, slot: Some((self.queue_number, slot)) })
-        });
+        let waiting =
+            self.queue.iter().enumerate().filter_map(|(slot, change)| {
+                Some(Mark { thing: change.after?, slot: Some((self.queue_number, slot)) })
+            });
         let is_inside = |xz: DVec2| (xz.cmpge(min) & xz.cmple(max)).all();
         let all = self.settled(min, max, true).map(|(_, thing)| thing.into()).chain(waiting);
-        Ok(all.filter(|mark: &Mark| is_inside(mark.thing.position().xz()) && is_wanted(&mark.thing, &self.world)).collect())
+        Ok(all
+            .filter(|mark: &Mark| is_inside(mark.thing.position().xz()) && is_wanted(&mark.thing, &self.world))
+            .collect())
     }
 
     /// What turns the world that it began from into this one.

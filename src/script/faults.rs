@@ -54,7 +54,10 @@ pub fn thrown(value: &Value) -> String {
             let text = shortened(&text.as_bytes(), 100 * MAX_BYTES);
             // Each coroutine that an error leaves puts its own place in front.
             let causes = std::iter::successors(Some(text.as_str()), |cause| without_place(cause));
-            shortened(causes.filter(|cause| without_place(cause).is_some()).last().unwrap_or(&text).as_bytes(), MAX_BYTES)
+            shortened(
+                causes.filter(|cause| without_place(cause).is_some()).last().unwrap_or(&text).as_bytes(),
+                MAX_BYTES,
+            )
         }
         Value::Integer(_) | Value::Number(_) => value.to_string().unwrap_or_default(),
         other => format!("the script raised {} as an error", super::values::describe(other)),

@@ -11,6 +11,7 @@ use mlua::{AppDataRefMut, Function, Lua};
 use rustc_hash::FxHashMap;
 
 use super::clock::Clock;
+use super::crowding::Crowding;
 use super::draft::{Draft, census};
 use super::faults::{self, Plain};
 use super::hooks::{Hooks, On};
@@ -18,7 +19,7 @@ use super::ledger::{CHANGE_BYTES, Ledger};
 use super::output::Output;
 use super::{Loaded, Shelf, Stage};
 use crate::physics::{Event, Simulation, TriggerId};
-use crate::world::cast::ActorId;
+use crate::world::cast::{ActorId, Placement};
 use crate::world::{Dirty, Edit, Heights, World};
 
 /// With its body and its collider.
@@ -42,6 +43,7 @@ pub struct Host {
 
 pub struct Playing {
     pub number: u64,
+    crowding: Crowding,
     /// From before it.
     hooks: Rc<Hooks>,
     triggers: BTreeMap<u64, TriggerId>,
@@ -156,7 +158,13 @@ impl Host {
         Outer(replace(&mut self.call, call), self.hooks.clone())
     }
 
-    pub fn end(&mut self, Outer(call, hooks): Outer, outcome: Result<()>, is_own_step: bool, stage: &mut Stage) -> Result<()> {
+    pub fn end(
+        &mut self,
+        Outer(call, hooks): Outer,
+        outcome: Result<()>,
+        is_own_step: bool,
+        stage: &mut Stage,
+    ) -> Result<()> {
         let Call { script, mut draft, camera, simulation, mut followed, spawned, .. } = replace(&mut self.call, call);
         // New bodies have had colliders made from the draft too.
         followed.add(draft.take_dirty());
@@ -200,8 +208,19 @@ impl Host {
         Ok(())
     }
 
+    /// Before the body of an actor is put somewhere.
+    pub fn admit(&mut self, id: ActorId, placement: &Placement) -> Result<()> {
+        let (simulation, world) = self.call.play()?;
+        self.playing.as_mut().map_or(Ok(()), |playing| playing.crowding.admit(simulation, world, id, placement))
+    }
+
     pub fn begin_play(&mut self) {
-        self.playing = Some(Playing { number: self.next_number(), hooks: self.hooks.clone(), triggers: BTreeMap::new() });
+        self.playing = Some(Playing {
+            number: self.next_number(),
+            crowding: Crowding::default(),
+            hooks: self.hooks.clone(),
+            triggers: BTreeMap::new(),
+        });
     }
 
     pub fn end_play(&mut self) {
@@ -225,7 +244,9 @@ impl Host {
 
     pub fn listeners(&self, event: &Event) -> [Option<On>; 2] {
         match *event {
-            Event::Contact { actor, has_begun, .. } => [Some(actor), None].map(|of| has_begun.then_some(On::Contact(of))),
+            Event::Contact { actor, has_begun, .. } => {
+                [Some(actor), None].map(|of| has_begun.then_some(On::Contact(of)))
+            }
             Event::Trigger { trigger, is_inside, .. } => {
                 let own = self.playing.iter().flat_map(|playing| &playing.triggers).find(|(_, id)| **id == trigger);
                 [own.map(|(&number, _)| if is_inside { On::Enter(number) } else { On::Leave(number) }), None]

@@ -5,6 +5,7 @@
 
 mod api;
 mod clock;
+mod crowding;
 mod draft;
 mod faults;
 mod hooks;

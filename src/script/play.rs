@@ -20,7 +20,8 @@ pub struct Play {
 impl Play {
     /// Props of dynamic kinds become bodies, and the scripts start. After an error, nothing is playing.
     pub fn start(world: Arc<World>, scripts: &mut Scripts, camera: &mut (DVec3, DVec3)) -> Result<Self> {
-        let mut play = Self { simulation: Simulation::new(&world), session: Session::new(world), dirty: Dirty::default() };
+        let mut play =
+            Self { simulation: Simulation::new(&world), session: Session::new(world), dirty: Dirty::default() };
         play.session.apply("Play", play.simulation.lift(play.session.world())?)?;
         play.session.finish();
         let mut view = *camera;

@@ -29,7 +29,9 @@ pub fn describe(value: &Value) -> String {
     match value {
         Value::Nil => "nil".into(),
         Value::Integer(_) | Value::Number(_) | Value::Boolean(_) => value.to_string().unwrap_or_default(),
-        Value::UserData(own) => format!("a handle ({})", own.type_name().map(|name| name.to_string_lossy()).unwrap_or_default()),
+        Value::UserData(own) => {
+            format!("a handle ({})", own.type_name().map(|name| name.to_string_lossy()).unwrap_or_default())
+        }
         other => format!("a {}", other.type_name()),
     }
 }
@@ -119,7 +121,8 @@ impl Read for [u8; 3] {
         let text = String::read(value)?;
         let digits = text.strip_prefix('#').filter(|rest| rest.len() == 6 && !rest.starts_with('+'));
         let bits = digits.and_then(|digits| u32::from_str_radix(digits, 16).ok());
-        let [_, rgb @ ..] = bits.with_context(|| format!("expected a colour such as \"#ff8800\", not {text:?}"))?.to_be_bytes();
+        let [_, rgb @ ..] =
+            bits.with_context(|| format!("expected a colour such as \"#ff8800\", not {text:?}"))?.to_be_bytes();
         Ok(rgb)
     }
 }
@@ -187,7 +190,8 @@ impl Options {
 
     /// A key that this table cannot have reads as nil.
     pub fn get<T: Read>(&mut self, key: &'static str) -> Result<T> {
-        let value = self.keys.iter().position(|&known| known == key).map(|index| std::mem::take(&mut self.values[index]));
+        let value =
+            self.keys.iter().position(|&known| known == key).map(|index| std::mem::take(&mut self.values[index]));
         T::read(value.unwrap_or_default()).context(key)
     }
 

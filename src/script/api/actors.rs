@@ -39,7 +39,8 @@ pub fn install(lua: &Lua, play: &Library) -> mlua::Result<()> {
     motion(&actors)?;
     animation(&actors)?;
     actors.register::<Handle>(|own, host| {
-        let name = own.stage(host).ok().and_then(|(simulation, world)| Some(name_of(world, simulation.cast.get(own.id)?)));
+        let name =
+            own.stage(host).ok().and_then(|(simulation, world)| Some(name_of(world, simulation.cast.get(own.id)?)));
         format!("actor {} ({})", own.id.0, name.unwrap_or("gone"))
     })
 }
@@ -50,7 +51,9 @@ fn fields(actors: &Library) -> mlua::Result<()> {
     actors.field("position", |_, host, (own,): (Handle,)| Ok(vector(own.placement(host)?.position)))?;
     actors.field("rotation", |_, host, (own,): (Handle,)| Ok(angles(own.placement(host)?.rotation)))?;
     actors.field("scale", |_, host, (own,): (Handle,)| Ok(own.placement(host)?.scale))?;
-    actors.field("velocity", |_, host, (own,): (Handle,)| Ok(vector(own.stage(host)?.0.velocity(own.id).unwrap_or_default())))?;
+    actors.field("velocity", |_, host, (own,): (Handle,)| {
+        Ok(vector(own.stage(host)?.0.velocity(own.id).unwrap_or_default()))
+    })?;
     actors.field("is_asleep", |_, host, (own,): (Handle,)| Ok(own.stage(host)?.0.is_asleep(own.id)))
 }
 
@@ -65,12 +68,16 @@ fn motion(actors: &Library) -> mlua::Result<()> {
             rotation: options.rotation()?.unwrap_or(old.rotation),
             scale: options.number("scale", SCALES)?.map_or(old.scale, |scale| scale as f32),
         };
-        simulation.put(own.id, placement)
+        if simulation.velocity(own.id).is_some() {
+            host.admit(own.id, &placement)?;
+        }
+        own.stage(host)?.0.put(own.id, placement)
     })?;
     actors.add("set_velocity", |_, host, (own, velocity): (Handle, DVec3)| {
         own.stage(host)?.0.set_velocity(own.id, velocity.as_vec3())
     })?;
-    actors.add("push", |_, host, (own, impulse): (Handle, DVec3)| own.stage(host)?.0.push(own.id, impulse.as_vec3()))?;
+    actors
+        .add("push", |_, host, (own, impulse): (Handle, DVec3)| own.stage(host)?.0.push(own.id, impulse.as_vec3()))?;
     actors.add("on_contact", |_, host, (own, handler): (Handle, _)| {
         own.stage(host)?;
         host.hook(On::Contact(Some(own.id)), handler)
@@ -100,8 +107,10 @@ fn animation(actors: &Library) -> mlua::Result<()> {
         let scale = simulation.cast.placement(world, own.id).context("it is gone")?.scale;
         simulation.cast.attach(world, own.id, Some((holder.id, bone)))?;
         // It jumps to the bone, and keeps its size whatever the bone's.
-        let of_bone = simulation.cast.bone(world, holder.id, bone).map(|bone| bone.scale).filter(|scale| scale.is_normal());
-        let placement = Placement { position: DVec3::ZERO, rotation: Default::default(), scale: scale / of_bone.unwrap_or(1.0) };
+        let of_bone =
+            simulation.cast.bone(world, holder.id, bone).map(|bone| bone.scale).filter(|scale| scale.is_normal());
+        let placement =
+            Placement { position: DVec3::ZERO, rotation: Default::default(), scale: scale / of_bone.unwrap_or(1.0) };
         simulation.cast.get_mut(own.id).context("it is gone").map(|actor| actor.placement = placement)
     })?;
     actors.add("detach", |_, host, (own,): (Handle,)| {
@@ -128,7 +137,11 @@ fn spawn(lua: &Lua, host: &mut Host, (options,): (Table,)) -> Result<AnyUserData
     let (simulation, world) = host.call.play()?;
     let body = body(options.get("body")?, world.props.kinds()[kind as usize].behaviour.shape).context("body")?;
     let id = simulation.cast.add(Actor::new(kind, placement))?;
-    body.map_or(Ok(()), |body| simulation.add_body(world, id, body)).inspect_err(|_| simulation.remove(id))?;
+    if let Some(body) = body {
+        let admitted = host.admit(id, &placement);
+        let (simulation, world) = host.call.play()?;
+        admitted.and_then(|()| simulation.add_body(world, id, body)).inspect_err(|_| simulation.remove(id))?;
+    }
     host.call.spawned.push(id);
     handle_of(lua, host, id)
 }
@@ -169,7 +182,8 @@ pub fn handle_of(lua: &Lua, host: &Host, id: ActorId) -> Result<AnyUserData> {
     if let Some(known) = handles.raw_get(id.0).plain()? {
         return Ok(known);
     }
-    let new = lua.create_any_userdata(Handle { id, play: host.playing.as_ref().map(|playing| playing.number) }).plain()?;
+    let new =
+        lua.create_any_userdata(Handle { id, play: host.playing.as_ref().map(|playing| playing.number) }).plain()?;
     handles.raw_set(id.0, &new).plain().map(|()| new)
 }
 
@@ -183,7 +197,11 @@ impl Handle {
 
     fn prop(self, host: &mut Host) -> Result<&Prop> {
         let (simulation, world) = self.stage(host)?;
-        simulation.cast.get(self.id).and_then(|actor| world.props.kinds().get(actor.kind as usize)).context("it is gone")
+        simulation
+            .cast
+            .get(self.id)
+            .and_then(|actor| world.props.kinds().get(actor.kind as usize))
+            .context("it is gone")
     }
 
     fn placement(self, host: &mut Host) -> Result<Placement> {

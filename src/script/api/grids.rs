@@ -40,8 +40,11 @@ pub fn install(lua: &Lua, terrain: &Library) -> mlua::Result<()> {
         let grid = Grid::new(lua, host, self::area(&host.call.draft.outline().heights, area)?)?;
         host.call.draft.ground()?;
         let heights = &host.call.draft.outline().heights;
-        grid.fill(host, |band, values| Ok(heights.read(0, band, values)))?;
-        heights.check().map(|()| grid.table)
+        grid.fill(host, |band, values| {
+            heights.read(0, band, values);
+            heights.check()
+        })?;
+        Ok(grid.table)
     })?;
     terrain.add("grid", |lua, host, (area,)| {
         Ok(Grid::new(lua, host, self::area(&host.call.draft.outline().heights, area)?)?.table)
@@ -130,7 +133,8 @@ fn paint(lua: &Lua, host: &mut Host, (name, grid): (Option<String>, Grid)) -> Re
     let world = host.call.draft.outline();
     grid.check(&world.heights)?;
     grid.afford(lua, host, 2, 5.0)?;
-    let (material, opacities, area, mut paint) = (material(world, name)?, grid.to_vec()?, grid.area, world.paint.clone());
+    let (material, opacities, area, mut paint) =
+        (material(world, name)?, grid.to_vec()?, grid.area, world.paint.clone());
     paint.cover.edit(0, area, |cell, old| old.painted(material, opacities[index_in(area, cell)]));
     drop(opacities);
     host.apply(lua, Edit::Paint { area: Rect { min: area.min - 1, max: area.max + 1 }, paint })
@@ -172,7 +176,8 @@ impl Grid {
         host.clock.afford(count as f64, 0.5)?;
         host.settle(lua, count * size_of::<f32>())?;
         let values = lua.create_buffer_with_capacity(count * size_of::<f32>()).plain()?;
-        let table = record!(lua, column = area.min.x, row = area.min.y, columns = size.x, rows = size.y, values = &values);
+        let table =
+            record!(lua, column = area.min.x, row = area.min.y, columns = size.x, rows = size.y, values = &values);
         table.set_metatable(lua.named_registry_value(METATABLE).plain()?).plain()?;
         table.set_readonly(true);
         Ok(Self { table, area, values })
@@ -208,8 +213,13 @@ impl Grid {
         let (values, is_height) = (self.to_vec()?, |value: &f32| value.abs() <= MAX_HEIGHT_M as f32);
         // Without an early exit, so that it vectorises.
         if !values.iter().fold(true, |all, value| all & is_height(value)) {
-            let (value, cell) = values.iter().zip(self.area.cells()).find(|(value, _)| !is_height(value)).expect("one is not");
-            anyhow::bail!("the height at column {}, row {} is {value:?}; keep it within {MAX_HEIGHT_M} m of 0", cell.x, cell.y);
+            let (value, cell) =
+                values.iter().zip(self.area.cells()).find(|(value, _)| !is_height(value)).expect("one is not");
+            anyhow::bail!(
+                "the height at column {}, row {} is {value:?}; keep it within {MAX_HEIGHT_M} m of 0",
+                cell.x,
+                cell.y
+            );
         }
         Ok(values)
     }
@@ -244,7 +254,10 @@ impl Grid {
             match &operand {
                 &Operand::Number(other) => values.iter_mut().for_each(|own| *own = with(*own, other)),
                 Operand::Grid(grid) => {
-                    ensure!(grid.area == self.area, "the grids cover different areas; make one with terrain.grid(other)");
+                    ensure!(
+                        grid.area == self.area,
+                        "the grids cover different areas; make one with terrain.grid(other)"
+                    );
                     others.resize(values.len(), 0.0);
                     grid.read(band, &mut others)?;
                     values.iter_mut().zip(&others).for_each(|(own, &other)| *own = with(*own, other));
@@ -260,7 +273,8 @@ impl Read for Grid {
     fn read(value: Value) -> Result<Self> {
         let parts = |table: &Table| {
             let whole = |key: &str| i32::read(table.raw_get(key).ok()?).ok();
-            let area = Rect::new(IVec2::new(whole("column")?, whole("row")?), IVec2::new(whole("columns")?, whole("rows")?));
+            let area =
+                Rect::new(IVec2::new(whole("column")?, whole("row")?), IVec2::new(whole("columns")?, whole("rows")?));
             let values: Buffer = table.raw_get("values").ok()?;
             let is_whole = !area.is_empty() && values.len() == samples_in(area) * size_of::<f32>();
             is_whole.then(|| Self { table: table.clone(), area, values })

@@ -62,7 +62,9 @@ pub fn install(objects: &Library) -> mlua::Result<()> {
 fn known(world: &World, name: &str) -> Option<Kind> {
     let among = |is_named: &dyn Fn(&str) -> bool| {
         let prop = world.props.kinds().iter().position(|kind| is_named(&kind.name)).map(|at| Kind::Prop(at as u32));
-        prop.or_else(|| world.forest.kinds().iter().position(|kind| is_named(&kind.name)).map(|at| Kind::Tree(at as u32)))
+        prop.or_else(|| {
+            world.forest.kinds().iter().position(|kind| is_named(&kind.name)).map(|at| Kind::Tree(at as u32))
+        })
     };
     among(&|own| own == name).or_else(|| among(&|own| own.eq_ignore_ascii_case(name)))
 }

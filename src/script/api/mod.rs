@@ -10,17 +10,23 @@ mod terrain;
 mod tools;
 
 use anyhow::{Context, Result, bail};
-use mlua::{AnyUserData, Function, IntoLuaMulti, Lua, MetaMethod, MultiValue, Nil, Table, UserDataFields, UserDataMethods, Value};
+use mlua::{
+    AnyUserData, Function, IntoLuaMulti, Lua, MetaMethod, MultiValue, Nil, Table, UserDataFields, UserDataMethods,
+    Value,
+};
 
 pub use actors::forget_actors;
 pub use play::arguments_of;
 
-use super::faults;
+use super::faults::{self, Plain};
 use super::host::Host;
 use super::values::{self, Arguments, Read};
 
 /// In the registry: what `glue.luau` returns.
 const GLUE: &str = "glue";
+
+/// Boxed, so that mlua's machinery is compiled once and not for each function.
+type Body = Box<dyn Fn(&Lua, MultiValue) -> Result<MultiValue>>;
 
 pub fn install(lua: &Lua) -> mlua::Result<()> {
     lua.set_named_registry_value(GLUE, super::sandbox::own_chunk(lua, include_str!("glue.luau")).call::<Table>(())?)?;
@@ -77,9 +83,8 @@ impl<'a> Library<'a> {
         body: impl Fn(&Lua, A) -> Result<R> + 'static,
     ) -> mlua::Result<Function> {
         let name = self.name;
-        raising(self.lua, move |lua, values| {
-            A::of(values).and_then(|arguments| body(lua, arguments)).with_context(|| format!("{name}.{key}"))
-        })
+        let typed = move |lua: &Lua, values| body(lua, A::of(values)?)?.into_lua_multi(lua).plain();
+        raising(self.lua, Box::new(move |lua, values| typed(lua, values).with_context(|| format!("{name}.{key}"))))
     }
 
     /// Makes a misspelt key an error, and not a nil.
@@ -87,11 +92,14 @@ impl<'a> Library<'a> {
         let keys = [&self.functions, &self.getters].map(|table| table.pairs::<String, Value>().map(|pair| Ok(pair?.0)));
         let (mut keys, name) = (keys.into_iter().flatten().collect::<mlua::Result<Vec<_>>>()?, self.name);
         keys.sort();
-        let missing = raising(self.lua, move |_, values| -> Result<()> {
-            let (_, key): (Value, Value) = Arguments::of(values)?;
-            let key = String::read(key.clone()).unwrap_or_else(|_| values::describe(&key));
-            Err(faults::unknown("member", &key, &keys).context(name))
-        })?;
+        let missing = raising(
+            self.lua,
+            Box::new(move |_, values| {
+                let (_, key): (Value, Value) = Arguments::of(values)?;
+                let key = String::read(key.clone()).unwrap_or_else(|_| values::describe(&key));
+                Err(faults::unknown("member", &key, &keys).context(name))
+            }),
+        )?;
         let behind = self.lua.create_table_from([("__index", missing)])?;
         self.functions.set_metatable(Some(behind.clone()))?;
         [&behind, &self.functions].into_iter().for_each(|table| table.set_readonly(true));
@@ -108,7 +116,8 @@ impl<'a> Library<'a> {
         self.seal()?;
         let Self { lua, name, functions, getters } = self;
         let index = glue(lua, "members", (getters, functions))?;
-        let refuse = raising(lua, move |_, _| -> Result<()> { bail!("{name}: its fields are read-only; use a method, such as :move") })?;
+        let refuse =
+            raising(lua, Box::new(move |_, _| bail!("{name}: its fields are read-only; use a method, such as :move")))?;
         lua.register_userdata_type::<T>(|handle| {
             handle.add_meta_field(MetaMethod::Type, name);
             handle.add_meta_method(MetaMethod::ToString, move |lua, own, ()| Ok(describe(own, &mut *Host::of(lua)?)));
@@ -123,9 +132,12 @@ fn glue(lua: &Lua, maker: &str, arguments: impl IntoLuaMulti) -> mlua::Result<Fu
 }
 
 /// Its errors are strings, with the place of the call. mlua's own are opaque, and lie outside the limit on memory.
-fn raising<R: IntoLuaMulti>(lua: &Lua, body: impl Fn(&Lua, MultiValue) -> Result<R> + 'static) -> mlua::Result<Function> {
+fn raising(lua: &Lua, body: Body) -> mlua::Result<Function> {
     let native = lua.create_function(move |lua, values| match body(lua, values) {
-        Ok(values) => (Nil, values).into_lua_multi(lua),
+        Ok(mut values) => {
+            values.push_front(Nil);
+            Ok(values)
+        }
         Err(error) => faults::placed(faults::place(lua).as_deref(), &format!("{error:#}")).into_lua_multi(lua),
     })?;
     glue(lua, "raising", native)
@@ -134,7 +146,7 @@ fn raising<R: IntoLuaMulti>(lua: &Lua, body: impl Fn(&Lua, MultiValue) -> Result
 /// Each call looks at the clock before it, and at the memory after it.
 fn hosted<A, R>(body: impl Fn(&Lua, &mut Host, A) -> Result<R>) -> impl Fn(&Lua, A) -> Result<R> {
     move |lua, arguments| {
-        let mut host = faults::Plain::plain(Host::of(lua))?;
+        let mut host = Host::of(lua).plain()?;
         host.clock.check()?;
         let values = body(lua, &mut host, arguments)?;
         host.settle(lua, 0).map(|()| values)

@@ -57,7 +57,9 @@ pub fn install(lua: &Lua, objects: &Library) -> mlua::Result<()> {
 
 fn things(things: Library) -> mlua::Result<()> {
     things.field("sort", |_, _, (own,): (Handle,)| Ok(SORTS[sort_of(&own.mark()?.thing)]))?;
-    things.field("model", |_, host, (own,): (Handle,)| Ok(own.mark()?.thing.name(host.call.draft.outline()).to_owned()))?;
+    things.field("model", |_, host, (own,): (Handle,)| {
+        Ok(own.mark()?.thing.name(host.call.draft.outline()).to_owned())
+    })?;
     things.field("position", |_, host, (own,): (Handle,)| {
         let mark = own.mark()?;
         Ok(vector(host.call.draft.current(&mark)?.unwrap_or(mark.thing).position()))

@@ -30,7 +30,7 @@ pub fn install(lua: &Lua, play: &Library) -> mlua::Result<()> {
     play.add("time", |_, host, ()| Ok(host.call.play().ok().map(|(simulation, _)| simulation.cast.seconds)))?;
     play.add("trigger", |lua, host, (options,)| lua.create_any_userdata(trigger(host, options)?).plain())?;
     // It runs handlers, so it cannot hold the host; and their errors have their own places.
-    play.functions.raw_set("simulate", raising(lua, simulate)?)?;
+    play.functions.raw_set("simulate", raising(lua, Box::new(simulate))?)?;
 
     let triggers = Library::new(lua, "Trigger")?;
     triggers.add("remove", |_, host, (own,): (Value,)| {
@@ -57,7 +57,10 @@ fn trigger(host: &mut Host, options: Table) -> Result<TriggerHandle> {
         }
         (None, Some(radius_m), None) => Volume::Sphere { radius_m: radius_m as f32 },
         (None, Some(radius_m), Some(height_m)) => {
-            ensure!(height_m >= 2.0 * radius_m, "a capsule's height includes its caps; make it twice the radius or more");
+            ensure!(
+                height_m >= 2.0 * radius_m,
+                "a capsule's height includes its caps; make it twice the radius or more"
+            );
             Volume::Capsule { radius_m: radius_m as f32, height_m: height_m as f32 }
         }
         _ => bail!("give size for a box, radius for a sphere, or radius and height for a capsule"),
@@ -73,20 +76,32 @@ fn trigger(host: &mut Host, options: Table) -> Result<TriggerHandle> {
     Ok(TriggerHandle(number))
 }
 
-fn cast_ray(lua: &Lua, host: &mut Host, (origin, direction, within_m): (DVec3, DVec3, Option<f64>)) -> Result<Option<Table>> {
+fn cast_ray(
+    lua: &Lua,
+    host: &mut Host,
+    (origin, direction, within_m): (DVec3, DVec3, Option<f64>),
+) -> Result<Option<Table>> {
     let direction = direction.try_normalize().context("the direction is zero; point it somewhere")?;
     let within_m = within("the distance", within_m.unwrap_or(1e9), 0.0..=1e9)?;
     let (simulation, world) = host.call.probe()?;
     let Some(hit) = simulation.cast_ray(world, origin, direction, within_m) else { return Ok(None) };
     let party = party(lua, host, hit.party)?;
-    Ok(Some(record!(lua, party = party, point = vector(hit.point), normal = vector(hit.normal), distance = hit.distance_m)))
+    Ok(Some(record!(
+        lua,
+        party = party,
+        point = vector(hit.point),
+        normal = vector(hit.normal),
+        distance = hit.distance_m
+    )))
 }
 
 fn party(lua: &Lua, host: &Host, party: Party) -> Result<Table> {
     Ok(match party {
         Party::Ground => record!(lua, what = "ground"),
         Party::Walker => record!(lua, what = "walker"),
-        Party::Thing(thing) => record!(lua, what = "thing", thing = lua.create_any_userdata(Mark::from(thing)).plain()?),
+        Party::Thing(thing) => {
+            record!(lua, what = "thing", thing = lua.create_any_userdata(Mark::from(thing)).plain()?)
+        }
         Party::Actor(id) => record!(lua, what = "actor", actor = actors::handle_of(lua, host, id)?),
     })
 }
@@ -103,10 +118,13 @@ pub fn arguments_of(lua: &Lua, event: &Event) -> Result<MultiValue> {
     table.into_lua_multi(lua).plain()
 }
 
-fn simulate(lua: &Lua, values: MultiValue) -> Result<Table> {
+fn simulate(lua: &Lua, values: MultiValue) -> Result<MultiValue> {
     let begin = || {
         let ((seconds,), mut host) = (Arguments::of(values)?, Host::of(lua).plain()?);
-        ensure!(host.playing.is_none() && !host.call.is_in_play, "a play is running already; call this at the top level");
+        ensure!(
+            host.playing.is_none() && !host.call.is_in_play,
+            "a play is running already; call this at the top level"
+        );
         let steps = (within("the time", seconds, 0.0..=1e6)? / STEP_S).round() as u64;
         let (world, ledger) = (host.call.draft.whole()?.clone(), host.ledger.clone());
         host.ledger.other_bytes += host.call.draft.bytes();
@@ -121,7 +139,7 @@ fn simulate(lua: &Lua, values: MultiValue) -> Result<Table> {
         outcome
     });
     scripts.host().ledger = ledger;
-    outcome
+    outcome?.into_lua_multi(lua).plain()
 }
 
 fn ends(lua: &Lua, Play { session, simulation, .. }: &Play) -> Result<Table> {

@@ -53,10 +53,13 @@ fn set_sky(lua: &Lua, host: &mut Host, (options,): (Table,)) -> Result<()> {
         });
     }
     match (options.get("latitude")?, options.get("longitude")?) {
-        (Some(latitude_degrees), Some(longitude_degrees)) => setting.place = Some(Place { latitude_degrees, longitude_degrees }),
+        (Some(latitude_degrees), Some(longitude_degrees)) => {
+            setting.place = Some(Place { latitude_degrees, longitude_degrees })
+        }
         (latitude, longitude) => ensure!(latitude.or(longitude).is_none(), "give latitude and longitude together"),
     }
-    for (key, value) in [("haze", &mut setting.haze), ("clouds", &mut setting.clouds), ("waves", &mut setting.waves_m)] {
+    for (key, value) in [("haze", &mut setting.haze), ("clouds", &mut setting.clouds), ("waves", &mut setting.waves_m)]
+    {
         *value = options.get::<Option<f64>>(key)?.map(|new| new as f32).or(*value);
     }
     host.apply(lua, Edit::Setting(setting))

@@ -13,7 +13,8 @@ use crate::script::host::Host;
 use crate::script::values::Options;
 use crate::world::MAX_HEIGHT_M;
 
-const TOOLS: [&str; 10] = ["raise", "lower", "smooth", "flatten", "noise", "erode", "paint", "tint", "scatter", "erase"];
+const TOOLS: [&str; 10] =
+    ["raise", "lower", "smooth", "flatten", "noise", "erode", "paint", "tint", "scatter", "erase"];
 /// Along a path. Dabs further apart than this would show as beads.
 const STEP_RADII: f64 = 0.25;
 const LENGTHS_M: std::ops::RangeInclusive<f64> = 0.0..=1e5;
@@ -64,7 +65,7 @@ fn afford_band(lua: &Lua, host: &Host, points: &[DVec3], width_m: f64, segments:
     };
     let once_m2 = area_m2(1.0).min(extent_m.element_product());
     let painted = if segments > 1.0 { once_m2.min(8e6) * area_m2(segments) / once_m2.max(1e-9) } else { 0.0 };
-    host.clock.afford(area_m2(segments) / cell_m2 + painted, 2.0)?;
+    host.clock.afford(area_m2(segments) / cell_m2 + painted, 8.0)?;
     host.settle(lua, (once_m2 / cell_m2) as usize * size_of::<f32>())
 }
 
@@ -94,9 +95,9 @@ fn brush(lua: &Lua, host: &mut Host, (tool, options): (String, Table)) -> Result
     let samples = (2.0 * radius_m / spacing_m).min(host.call.draft.outline().heights.cells(0)).element_product();
     let steps = |[from, to]: &[DVec3; 2]| (from.xz().distance(to.xz()) / (STEP_RADII * radius_m)).ceil();
     host.clock.afford(1.0 + path.array_windows().map(steps).sum::<f64>(), 1000.0 + 2.0 * samples)?;
-    let along = path.array_windows().flat_map(|leg @ [from, to]| {
-        (1..=steps(leg) as u64).map(move |step| from.lerp(*to, step as f64 / steps(leg)))
-    });
+    let along = path
+        .array_windows()
+        .flat_map(|leg @ [from, to]| (1..=steps(leg) as u64).map(move |step| from.lerp(*to, step as f64 / steps(leg))));
     for at in [path[0]].into_iter().chain(along) {
         host.clock.check()?;
         // The same place gets other drops and darts each time, and the same in every run.

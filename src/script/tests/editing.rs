@@ -83,7 +83,8 @@ fn tools_shape_and_paint_the_ground() {
         local points = { vector.create(0, 10, 100), vector.create(120, 10, 100) }
         terrain.road({ points = points, width = 8, depth = 2, material = 'Lush grass' })
         print(terrain.height(60, 100), terrain.material(60, 100), terrain.material(60, 70), objects.count())
-        terrain.trail({ points = { vector.create(0, 99, 70), vector.create(120, 99, 70) }, width = 3, material = 'mud' })
+        points = { vector.create(0, 99, 70), vector.create(120, 99, 70) }
+        terrain.trail({ points = points, width = 3, material = 'mud' })
         terrain.brush('flatten', { at = vector.create(90, 0, 70), radius = 8, height = 4, strength = 1 })
         print(terrain.height(60, 70), terrain.material(60, 70), math.round(terrain.height(90, 70)))
         terrain.paint(nil, terrain.grid():fill(1))
@@ -103,7 +104,8 @@ fn things_are_found_moved_and_removed_whether_or_not_they_still_wait() {
     for between in ["", "ray.cast(vector.zero, vector.one)"] {
         let mut bench = Bench::new();
         let steps = [
-            "a, b = objects.place({ model = 'stone', x = 10, z = 10 }), objects.place({ model = 'oak', x = 20, z = 10 })",
+            "a = objects.place({ model = 'stone', x = 10, z = 10 })",
+            "b = objects.place({ model = 'oak', x = 20, z = 10 })",
             "objects.place_all(table.create(2, { model = 'stone', position = vector.create(50, 30, 50), scale = 2 }))",
             "ring = objects.decal({ picture = 'ring', x = 12, z = 10, yaw = 20 })",
             "print(objects.count({ near = a.position, radius = 3 }), objects.count({ model = 'stone' }))",
@@ -136,7 +138,10 @@ fn placing_with_a_search_each_time_keeps_things_apart() {
     );
     let stones = bench.world().props.objects();
     assert!(stones.len() > 1500);
-    assert!((1..stones.len()).all(|at| stones[..at].iter().all(|other| other.position.distance(stones[at].position) > 1.99)));
+    assert!(
+        (1..stones.len())
+            .all(|at| stones[..at].iter().all(|other| other.position.distance(stones[at].position) > 1.99))
+    );
 }
 
 #[test]
@@ -175,9 +180,14 @@ fn rays_see_the_edits_before_them() {
 fn the_console_shares_globals_and_shows_values() {
     let mut bench = Bench::new();
     bench.evaluate("speed = 1").unwrap();
-    bench.run("function pace() return speed end sky.set({ elevation = 30, haze = 2 }) camera.look(vector.one, vector.zero)");
+    bench.run(
+        "function pace() return speed end sky.set({ elevation = 30, haze = 2 }) camera.look(vector.one, vector.zero)",
+    );
     assert!(bench.evaluate("speed = 2").unwrap().is_empty());
-    assert_eq!(bench.evaluate("pace(), { 1, 'a' }, sky.get()").unwrap(), ["2 {1, a} {azimuth = 240, elevation = 30, haze = 2}"]);
+    assert_eq!(
+        bench.evaluate("pace(), { 1, 'a' }, sky.get()").unwrap(),
+        ["2 {1, a} {azimuth = 240, elevation = 30, haze = 2}"]
+    );
     bench.evaluate("sky.set({ time = '2030-01-01T06:00+01:00' })").unwrap();
     assert_eq!(bench.evaluate("sky.get()").unwrap(), ["{haze = 2, time = 2030-01-01T05:00:00Z}"]);
     assert_eq!(bench.camera, (DVec3::ONE, DVec3::ZERO));

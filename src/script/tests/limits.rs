@@ -2,22 +2,15 @@
 
 use super::*;
 
-fn hasty() -> Bench {
-    let mut bench = Bench::new();
-    bench.run("objects.describe('stone')");
-    bench.scripts.set_time_limit(Duration::from_millis(20));
-    bench
-}
-
 #[test]
 fn nothing_reaches_files_processes_or_the_network() {
     let mut bench = Bench::new();
     let stock = bench.scripts.lua.globals().get::<mlua::Table>("_G").unwrap();
     let mut names = Vec::from_iter(stock.pairs::<String, mlua::Value>().map(|pair| pair.unwrap().0));
     names.sort();
-    let expected = "_G _VERSION assert bit32 buffer camera coroutine error gcinfo getmetatable ipairs math newproxy next \
-        objects pairs pcall play print rawequal rawget rawlen rawset ray select setmetatable sky string table terrain \
-        tonumber tostring type typeof unpack utf8 vector xpcall";
+    let expected = "_G _VERSION assert bit32 buffer camera coroutine error gcinfo getmetatable ipairs math newproxy \
+        next objects pairs pcall play print rawequal rawget rawlen rawset ray select setmetatable sky string table \
+        terrain tonumber tostring type typeof unpack utf8 vector xpcall";
     assert_eq!(names.join(" "), expected);
     for source in ["require('./other')", "loadstring('return 1')", "io.open('a')", "os.execute('true')"] {
         bench.refuses(source, "nil");
@@ -49,11 +42,11 @@ fn bytecode_is_not_run() {
 
 #[test]
 fn a_busy_loop_is_stopped_wherever_it_hides() {
-    let mut bench = hasty();
+    let mut bench = Bench::of(plain(65), Limits { time: Duration::from_millis(20), ..PATIENT });
     for source in [
         "while true do end",
         "while true do pcall(spin) end",
-        "pcall(spin)",
+        "pcall(spin) print()",
         "while true do xpcall(spin, spin) end",
         "local function again() pcall(again) again() end again()",
         "while true do coroutine.resume(coroutine.create(spin)) end",
@@ -61,8 +54,8 @@ fn a_busy_loop_is_stopped_wherever_it_hides() {
         "print(setmetatable({}, { __index = spin }).x)",
         "print(setmetatable({}, { __tostring = spin }))",
         "table.sort({ 3, 2, 1 }, spin)",
-        "table.sort(table.create(1e5, string.rep('a', 1e6)), tonumber)",
-        "local list = table.create(1e5, string.rep('a', 1e7) .. 'a') for at = 1, 1e5, 2 do list[at] = long end table.sort(list)",
+        "table.sort(table.create(2e6, 0), getmetatable)",
+        "table.sort(table.create(2e6, 0))",
         "string.find(string.rep('a', 100), string.rep('a*', 30) .. 'b')",
         "string.gsub('abc', '.', spin)",
         "local grid = terrain.read() while true do pcall(grid.erode, grid, { showers = 1 }) end",
@@ -70,9 +63,9 @@ fn a_busy_loop_is_stopped_wherever_it_hides() {
         "play.on_frame(spin) play.simulate(1)",
         "play.simulate(1e6)",
     ] {
-        let helpers = "local long = string.rep('a', 1e7) local function spin() while true do end end";
-        let helpers = if source.contains("long") { helpers } else { "local function spin() while true do end end" };
-        let error = bench.fail(&format!("{helpers} terrain.set_water(3) {source}"));
+        // It must not get as far as the second line.
+        let error =
+            bench.fail(&format!("local function spin() while true do end end terrain.set_water(3) {source}\nprint()"));
         assert!(error.starts_with("a.luau:1: ") && error.contains("time limit of 20ms"), "{source}: {error}");
     }
     bench.scripts.set_time_limit(Duration::MAX);
@@ -83,7 +76,7 @@ fn a_busy_loop_is_stopped_wherever_it_hides() {
 fn work_that_could_not_finish_is_refused() {
     let mut bench = Bench::of(plain(513), Limits::default());
     for source in [
-        "terrain.read():erode({ showers = 10000 }) terrain.read():erode({ showers = 10000 })",
+        "terrain.read():erode({ showers = 10000 })",
         "terrain.brush('raise', { path = { vector.zero, vector.create(1e9, 0, 0) }, radius = 0.1 })",
     ] {
         bench.scripts.set_time_limit(Duration::from_secs(20));
@@ -93,6 +86,22 @@ fn work_that_could_not_finish_is_refused() {
         bench.refuses(&format!("string.rep('a', 1e7):{search}(string.rep('a', 1e6) .. 'ba')"), "could outlast");
     }
     assert_eq!(bench.run("print(('a.b'):find('.', 1, true)) print(#('a,b'):split())"), ["2 2", "2"]);
+}
+
+#[test]
+fn bodies_cannot_be_heaped_in_one_place() {
+    let mut bench = Bench::new();
+    let spawn = |z: &str, then: &str| {
+        format!(
+            "play.on_start(function() for at = 1, 30 do \
+                play.spawn({{ model = 'stone', x = 9, y = 20, z = {z}, body = true }}){then} \
+            end end) play.simulate(0)"
+        )
+    };
+    bench.refuses(&spawn("9", ""), "play.spawn: 16 bodies are in this very place");
+    bench.refuses(&spawn("2 * at", ":move({ position = vector.one * 70 })"), "Actor.move: 16 bodies");
+    bench.run(&spawn("9", ":remove()"));
+    bench.run(&spawn("at", ""));
 }
 
 #[test]
@@ -160,10 +169,16 @@ fn an_error_gives_its_line_and_leaves_everything_as_it_was() {
         ("terrain.hieght(1, 2)", "terrain: there is no member \"hieght\"; did you mean \"height\"?"),
         ("sky.set({ cloud = 1 })", "sky.set: there is no key \"cloud\"; did you mean \"clouds\"?"),
         ("sky.set({ clouds = 2 })", "sky.set: the share of clouds would be 2; keep it within 0.0..=1.0"),
-        ("terrain.paint('snoww', terrain.grid())", "terrain.paint: there is no material \"snoww\"; did you mean \"snow\"?"),
+        (
+            "terrain.paint('snoww', terrain.grid())",
+            "terrain.paint: there is no material \"snoww\"; did you mean \"snow\"?",
+        ),
         ("objects.place({ model = 'hut', x = 1, z = 1 })", "objects.place: the shelf has no hut"),
         ("objects.place({ model = 'oak', x = 1 })", "objects.place: give either position, or both x and z"),
-        ("objects.find()[1].remove()", "Thing.remove: argument 1: expected a thing, not nil; call methods with a colon"),
+        (
+            "objects.find()[1].remove()",
+            "Thing.remove: argument 1: expected a thing, not nil; call methods with a colon",
+        ),
         ("objects.find()[1].yaw = 3", "Thing: its fields are read-only; use a method, such as :move"),
         ("play.spawn({ model = 'stone' })", "play.spawn: this works only in play; call it from play.on_start"),
         (
@@ -190,7 +205,9 @@ fn a_forged_grid_is_refused() {
 #[test]
 fn source_works_as_people_save_it() {
     let mut bench = Bench::new();
-    for (start, end) in [("\u{feff}", "\r\n"), ("#!/usr/bin/env -S timberline script", "\n"), ("\u{feff}#!x", "\r"), ("\t", "\n")] {
+    for (start, end) in
+        [("\u{feff}", "\r\n"), ("#!/usr/bin/env -S timberline script", "\n"), ("\u{feff}#!x", "\r"), ("\t", "\n")]
+    {
         let source = [start, "print([[é", "b]]) -- c", "error('here')"].join(end);
         assert_eq!(bench.fail(&source), "a.luau:4: here");
         assert_eq!(bench.scripts.take_output(), ["é", "b"]);
@@ -202,7 +219,10 @@ fn source_works_as_people_save_it() {
 fn output_is_printable_and_bounded() {
     let mut bench = Bench::new();
     let lines = bench.run("print('\\27[2J\\xff', nil, vector.one) print('' .. select(2, pcall(terrain.size, 1)))");
-    assert_eq!(lines, ["\\u{1b}[2J\u{fffd} nil 1, 1, 1", "a.luau:1: terrain.size: too many arguments: it takes 0, and got 1"]);
+    assert_eq!(
+        lines,
+        ["\\u{1b}[2J\u{fffd} nil 1, 1, 1", "a.luau:1: terrain.size: too many arguments: it takes 0, and got 1"]
+    );
     let mut output = super::super::output::Output::default();
     output.push(&"\n".repeat(1_000_000));
     let lines = output.take();

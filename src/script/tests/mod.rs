@@ -73,7 +73,11 @@ impl Bench {
     }
 
     fn of(world: World, limits: Limits) -> Self {
-        Self { scripts: Scripts::new(limits, Box::new(shelf)).unwrap(), session: Session::new(world.into()), camera: VIEW }
+        Self {
+            scripts: Scripts::new(limits, Box::new(shelf)).unwrap(),
+            session: Session::new(world.into()),
+            camera: VIEW,
+        }
     }
 
     fn world(&self) -> &Arc<World> {

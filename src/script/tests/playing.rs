@@ -37,7 +37,10 @@ fn actors_are_pushed_moved_and_removed_from_the_console() {
     };
     ask("stone:move({ position = vector.one * 40, yaw = 30 }) stone:set_velocity(vector.create(1, 0, 0))");
     assert_eq!(ask("stone.position, math.round(stone.rotation.y), stone.velocity"), "40, 40, 40 30 1, 0, 0");
-    assert_eq!(ask("stone:push(vector.create(0, 0, 500)) print(stone.velocity.z > 0, play.actors()[1] == stone)"), "true true");
+    assert_eq!(
+        ask("stone:push(vector.create(0, 0, 500)) print(stone.velocity.z > 0, play.actors()[1] == stone)"),
+        "true true"
+    );
     assert_eq!(ask("ray.cast(vector.create(40, 90, 40), vector.create(0, -1, 0)).party.actor"), "actor 1 (stone)");
     assert_eq!(ask("stone:remove() print(stone.exists, #play.actors())"), "false 0");
     assert!(ask("stone:push(vector.one)").starts_with("console:1: Actor.push: this actor has been removed"));
@@ -57,8 +60,10 @@ fn clips_fade_and_what_is_attached_follows_its_bone() {
         play.on_frame(function(step, time)
             local frame = math.round(time / step)
             if frame % 60 == 0 then
-                print(string.format('%.2f %.2f', load.position.x, load.position.y), load.scale, crane:bone('hook') == load.position)
-                if frame == 60 then crane:play('aside', { fade = 2 }) elseif frame == 180 then load:detach() crane:play(nil) end
+                local at = load.position
+                print(string.format('%.2f %.2f', at.x, at.y), load.scale, crane:bone('hook') == at)
+                if frame == 60 then crane:play('aside', { fade = 2 }) end
+                if frame == 180 then load:detach() crane:play(nil) end
                 if frame == 240 then crane:play('lfit') end
             end
         end)",
@@ -68,7 +73,7 @@ fn clips_fade_and_what_is_attached_follows_its_bone() {
         "30.00 11.00 1 true",
         "33.00 11.00 1 true",
         "36.00 10.00 1 true",
-        "a.luau:12: Actor.play: there is no clip \"lfit\"; choose from lift, aside",
+        "a.luau:14: Actor.play: there is no clip \"lfit\"; choose from lift, aside",
         "36.00 10.00 1 false",
     ];
     assert_eq!(bench.steps(&mut play, 240), expected);
