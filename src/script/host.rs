@@ -11,6 +11,7 @@ use mlua::{AppDataRefMut, Function, Lua};
 use rustc_hash::FxHashMap;
 
 use super::clock::Clock;
+use super::crowding::Crowding;
 use super::draft::{Draft, census};
 use super::faults::{self, Plain};
 use super::hooks::{Hooks, On};
@@ -18,7 +19,7 @@ use super::ledger::{CHANGE_BYTES, Ledger};
 use super::output::Output;
 use super::{Loaded, Shelf, Stage};
 use crate::physics::{Event, Simulation, TriggerId};
-use crate::world::cast::ActorId;
+use crate::world::cast::{ActorId, Placement};
 use crate::world::{Dirty, Edit, Heights, World};
 
 /// With its body and its collider.
@@ -42,6 +43,7 @@ pub struct Host {
 
 pub struct Playing {
     pub number: u64,
+    crowding: Crowding,
     /// From before it.
     hooks: Rc<Hooks>,
     triggers: BTreeMap<u64, TriggerId>,
@@ -206,9 +208,19 @@ impl Host {
         Ok(())
     }
 
+    /// Before the body of an actor is put somewhere.
+    pub fn admit(&mut self, id: ActorId, placement: &Placement) -> Result<()> {
+        let (simulation, world) = self.call.play()?;
+        self.playing.as_mut().map_or(Ok(()), |playing| playing.crowding.admit(simulation, world, id, placement))
+    }
+
     pub fn begin_play(&mut self) {
-        self.playing =
-            Some(Playing { number: self.next_number(), hooks: self.hooks.clone(), triggers: BTreeMap::new() });
+        self.playing = Some(Playing {
+            number: self.next_number(),
+            crowding: Crowding::default(),
+            hooks: self.hooks.clone(),
+            triggers: BTreeMap::new(),
+        });
     }
 
     pub fn end_play(&mut self) {

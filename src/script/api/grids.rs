@@ -40,8 +40,11 @@ pub fn install(lua: &Lua, terrain: &Library) -> mlua::Result<()> {
         let grid = Grid::new(lua, host, self::area(&host.call.draft.outline().heights, area)?)?;
         host.call.draft.ground()?;
         let heights = &host.call.draft.outline().heights;
-        grid.fill(host, |band, values| Ok(heights.read(0, band, values)))?;
-        heights.check().map(|()| grid.table)
+        grid.fill(host, |band, values| {
+            heights.read(0, band, values);
+            heights.check()
+        })?;
+        Ok(grid.table)
     })?;
     terrain.add("grid", |lua, host, (area,)| {
         Ok(Grid::new(lua, host, self::area(&host.call.draft.outline().heights, area)?)?.table)

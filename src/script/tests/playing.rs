@@ -60,8 +60,10 @@ fn clips_fade_and_what_is_attached_follows_its_bone() {
         play.on_frame(function(step, time)
             local frame = math.round(time / step)
             if frame % 60 == 0 then
-                print(string.format('%.2f %.2f', load.position.x, load.position.y), load.scale, crane:bone('hook') == load.position)
-                if frame == 60 then crane:play('aside', { fade = 2 }) elseif frame == 180 then load:detach() crane:play(nil) end
+                local at = load.position
+                print(string.format('%.2f %.2f', at.x, at.y), load.scale, crane:bone('hook') == at)
+                if frame == 60 then crane:play('aside', { fade = 2 }) end
+                if frame == 180 then load:detach() crane:play(nil) end
                 if frame == 240 then crane:play('lfit') end
             end
         end)",
@@ -71,7 +73,7 @@ fn clips_fade_and_what_is_attached_follows_its_bone() {
         "30.00 11.00 1 true",
         "33.00 11.00 1 true",
         "36.00 10.00 1 true",
-        "a.luau:12: Actor.play: there is no clip \"lfit\"; choose from lift, aside",
+        "a.luau:14: Actor.play: there is no clip \"lfit\"; choose from lift, aside",
         "36.00 10.00 1 false",
     ];
     assert_eq!(bench.steps(&mut play, 240), expected);
