@@ -191,6 +191,20 @@ fn props_play_their_kinds_clip_and_keep_in_step_only_when_alone() {
 }
 
 #[test]
+fn a_far_prop_stands_still_and_none_is_lost_on_the_way() {
+    let mut studio = Studio::new(&world_of(kinds(), vec![object(FOOT, 1)]));
+    studio.measure(true);
+    let mut drawn_by = Vec::from_iter([40.0, 80.0, 120.0, 160.0, 200.0, 300.0].map(|distance_m| {
+        let shot = shot(FOOT + DVec3::new(0.0, 20.0, distance_m), FOOT, sun(110.0, 35.0), Show::Normals);
+        studio.draw_off_screen(&shot, SIZE, false, |_| Ok(())).unwrap();
+        let passes = studio.finish().unwrap().pop().unwrap().passes;
+        ["actors", "props"].map(|name| passes.iter().any(|pass| pass.name == name && pass.counters.triangles > 0))
+    }));
+    drawn_by.dedup();
+    assert_eq!(drawn_by, [[true, false], [false, true]]);
+}
+
+#[test]
 fn the_command_line_names_clips_and_chooses_one() {
     let folder = Folder::new();
     let numbers = [0_f32, 0.0, 0.0, 2.0, 0.0, 0.0, 0.0, 2.0, 0.0, 0.0, 1.5, 0.5, 0.5, 0.5, 1.0, 1.0, 1.0];

@@ -9,14 +9,14 @@ use anyhow::Result;
 use glam::{Vec2, Vec3A};
 
 use super::canvas::Style;
-use super::objects::{Stage, Wardrobe};
-use super::props::{SMALLEST_PX, Stock};
+use super::objects::{Sight, Stage, Wardrobe};
+use super::props::{self, SMALLEST_PX, Stock};
 use super::shaders::SLOT_OBJECTS;
 use super::view::View;
 use super::{Quality, layouts};
 use crate::gpu::Variants;
 use crate::graph::{Bindings, DrawList, Graph};
-use crate::world::World;
+use crate::world::{Prop, World};
 use rigs::Rigs;
 use roster::{Mover, Roster};
 use sieve::{Sieve, Sphere};
@@ -25,6 +25,9 @@ use sieve::{Sieve, Sphere};
 const MOST_MOVERS: usize = 1 << 20;
 /// Under this size in the picture, copies whose clips are within a moment of each other share one pose.
 const SHARING_PX: f32 = 48.0;
+
+/// A prop begins to play a little before it ceases to stand, so that no rounding can leave it in neither list.
+const OVERLAP: f32 = 0.9999;
 
 /// Whose view it is.
 #[derive(Clone, Copy)]
@@ -45,6 +48,8 @@ pub struct Actors {
 struct Troupe {
     wardrobe: Wardrobe,
     rigs: Rigs,
+    /// By `Sight`, the least size at which any kind of prop plays.
+    playing_px: [f32; 2],
     /// This frame's, in the order of their buffer.
     movers: Vec<Seen>,
     staged: Vec<layouts::Actor>,
@@ -58,7 +63,22 @@ struct Seen {
     by: u8,
 }
 
+impl Troupe {
+    fn new(graph: &mut Graph, kinds: &[Prop], stock: &Stock, quality: Quality) -> Result<Self> {
+        let playing_px = [Sight::Camera, Sight::Sun].map(|sight| {
+            let playing = kinds.iter().filter(|prop| prop.playing().is_some());
+            playing.map(|prop| OVERLAP * props::playing_px(prop, sight, quality)).fold(f32::MAX, f32::min)
+        });
+        let (wardrobe, (movers, staged, bindings)) = (stock.moving_wardrobe(kinds, quality), Default::default());
+        Ok(Self { wardrobe, rigs: Rigs::new(graph, kinds, stock)?, playing_px, movers, staged, bindings })
+    }
+}
+
 impl Onlooker {
+    fn sight(self) -> Sight {
+        if matches!(self, Self::Camera) { Sight::Camera } else { Sight::Sun }
+    }
+
     fn bit(self) -> u8 {
         match self {
             Self::Camera => 1,
@@ -85,30 +105,37 @@ impl Actors {
         views: &[(Onlooker, View)],
         seconds: f64,
     ) -> Result<()> {
-        let Troupe { rigs, movers, staged, bindings, .. } = match &mut self.troupe {
+        let Troupe { rigs, playing_px, movers, staged, bindings, .. } = match &mut self.troupe {
             Some(troupe) => troupe,
-            none => none.insert(Troupe {
-                wardrobe: stock.moving_wardrobe(world.props.kinds(), self.quality),
-                rigs: Rigs::new(graph, world.props.kinds(), stock)?,
-                movers: Vec::new(),
-                staged: Vec::new(),
-                bindings: Bindings::default(),
-            }),
+            none => none.insert(Troupe::new(graph, world.props.kinds(), stock, self.quality)?),
         };
-        let sieves = Vec::from_iter(views.iter().map(|(onlooker, view)| (onlooker.bit(), Sieve::new(view))));
-        let (views, is_exact) =
-            (Vec::from_iter(views.iter().map(|(_, view)| view)), self.quality == Quality::Reference);
+        let (quality, eye, is_exact) = (self.quality, views[0].1.eye, self.quality == Quality::Reference);
+        let sieves = Vec::from_iter(views.iter().map(|(onlooker, view)| (*onlooker, Sieve::new(view))));
+        let lookouts =
+            Vec::from_iter(views.iter().map(|(onlooker, view)| (view, playing_px[onlooker.sight() as usize])));
         movers.clear();
         staged.clear();
-        let mut admit = |Mover { kind, prop, placement, sphere, mix }: Mover| {
-            let sees = |sieve: &Sieve| sieve.touches(&sphere) && (is_exact || sieve.size_px(&sphere) > SMALLEST_PX);
-            let by = sieves.iter().filter(|(_, sieve)| sees(sieve)).map(|(bit, _)| bit).sum();
+        let mut admit = |Mover { kind, prop, placement, sphere, mix, is_prop }: Mover| {
+            let least_px = [Sight::Camera, Sight::Sun].map(|sight| match is_prop {
+                true => OVERLAP * props::playing_px(prop, sight, quality),
+                false => {
+                    if is_exact {
+                        0.0
+                    } else {
+                        SMALLEST_PX
+                    }
+                }
+            });
+            let sees = |(onlooker, sieve): &&(Onlooker, Sieve)| {
+                sieve.touches(&sphere) && sieve.size_px(&sphere) > least_px[onlooker.sight() as usize]
+            };
+            let by = sieves.iter().filter(sees).map(|(onlooker, _)| onlooker.bit()).sum();
             if by != 0 && movers.len() < MOST_MOVERS {
                 let may_share = !is_exact && sieves[0].1.size_px(&sphere) < SHARING_PX;
                 movers.push(Seen { sphere, kind, by });
                 staged.push(layouts::Actor {
                     rotation: placement.rotation.into(),
-                    position: (placement.position - views[0].eye).as_vec3(),
+                    position: (placement.position - eye).as_vec3(),
                     scale: placement.scale,
                     first_joint: mix.map_or(-1, |mix| rigs.pose((kind, prop), &mix, may_share)),
                     skin_offset: rigs.skin_offset(kind),
@@ -116,7 +143,7 @@ impl Actors {
                 });
             }
         };
-        graph.culling(|| self.roster.visit(world, &views, seconds, &mut admit));
+        graph.culling(|| self.roster.visit(world, &lookouts, seconds, &mut admit));
         *bindings = rigs.finish(graph)?.buffer(SLOT_OBJECTS, graph.stage(staged)?);
         Ok(())
     }

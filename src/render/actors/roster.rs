@@ -4,12 +4,14 @@ use glam::{DVec3, IVec2, Quat, Vec3A};
 
 use super::sieve::{Sieve, Sphere};
 use crate::math::{Aabb, random};
-use crate::render::props::SMALLEST_PX;
 use crate::render::view::View;
 use crate::world::cast::{Cast, Placement};
 use crate::world::population::Stand;
 use crate::world::props::Mix;
 use crate::world::{Object, Prop, Props, World};
+
+/// A view, and the size in it under which no prop plays.
+pub type Lookout<'a> = (&'a View, f32);
 
 /// Receivers are gathered by the power of two of their distance, up to this many.
 const SHELLS: usize = 12;
@@ -32,6 +34,8 @@ pub struct Mover<'a> {
     pub sphere: Sphere,
     /// Without one, it is rigid.
     pub mix: Option<Mix>,
+    /// Whether the world's props draw it while it is small.
+    pub is_prop: bool,
 }
 
 impl Roster {
@@ -76,8 +80,8 @@ impl Roster {
     }
 
     /// Every actor that can be drawn, and the props that any of `views` may see. All of them have one eye.
-    pub fn visit(&self, world: &World, views: &[&View], seconds: f64, visit: &mut impl FnMut(Mover)) {
-        self.actors(world, views[0].eye, visit);
+    pub fn visit(&self, world: &World, views: &[Lookout], seconds: f64, visit: &mut impl FnMut(Mover)) {
+        self.actors(world, views[0].0.eye, visit);
         self.players.all().into_iter().for_each(|all| self.players_in(all, views, seconds, visit));
     }
 
@@ -89,16 +93,17 @@ impl Roster {
             let around = if mix.is_some_and(|mix| mix.alone().is_none()) { Sphere::mixing } else { Sphere::new };
             let sphere = around(prop, &placement, eye);
             if sphere.is_sound() && placement.rotation.is_finite() {
-                visit(Mover { kind: actor.kind, prop, placement, sphere, mix });
+                visit(Mover { kind: actor.kind, prop, placement, sphere, mix, is_prop: false });
             }
         }
     }
 
     /// Nearest first.
-    fn players_in(&self, stand: &Stand, views: &[&View], seconds: f64, visit: &mut impl FnMut(Mover)) {
-        let (eye, distance_m) = (views[0].eye, stand.bounds.distance_to(views[0].eye));
-        let is_large = |view: &View| stand.largest_m > SMALLEST_PX * view.detail.footprint_m(distance_m) as f32;
-        if !views.iter().any(|view| is_large(view) && view.sees(&stand.bounds)) {
+    fn players_in(&self, stand: &Stand, views: &[Lookout], seconds: f64, visit: &mut impl FnMut(Mover)) {
+        let (eye, distance_m) = (views[0].0.eye, stand.bounds.distance_to(views[0].0.eye));
+        let is_large =
+            |view: &View, least_px: f32| stand.largest_m > least_px * view.detail.footprint_m(distance_m) as f32;
+        if !views.iter().any(|&(view, least_px)| is_large(view, least_px) && view.sees(&stand.bounds)) {
             return;
         }
         if let Some([a, b]) = stand.halves.as_deref() {
@@ -115,7 +120,14 @@ impl Roster {
             let length = prop.playing().map_or(0.0, |clip| f64::from(clip.seconds)).max(1e-9);
             let laps = seconds / length + f64::from(phase);
             let mix = Mix::of(prop.behaviour.clip, ((laps - laps.floor()) * length) as f32);
-            visit(Mover { kind, prop, placement, sphere: Sphere::new(prop, &placement, eye), mix: Some(mix) });
+            visit(Mover {
+                kind,
+                prop,
+                placement,
+                sphere: Sphere::new(prop, &placement, eye),
+                mix: Some(mix),
+                is_prop: true,
+            });
         }
     }
 }

@@ -59,7 +59,6 @@ pub struct Threshold {
 impl Threshold {
     /// Every object has reached it.
     pub const ALWAYS: Self = Self::sudden(1e-9);
-    pub const NEVER: Self = Self::sudden(f32::MAX);
 
     pub const fn sudden(least_px: f32) -> Self {
         Self { least_px, fade: 1e-6 }

@@ -28,6 +28,8 @@ const FADE: f32 = 0.15;
 /// A model fades out as it shrinks from one pixel to half a pixel.
 pub const SMALLEST_PX: f32 = 0.5;
 const SMALLEST: Threshold = Threshold { least_px: SMALLEST_PX, fade: 1.0 };
+/// By `Sight`: an object stands in its rest pose while all that its clips cover is less than this across.
+const STILL_PX: [f32; 2] = [8.0, 4.0];
 /// Under this size, a model that still has more than so many triangles is an impostor.
 const IMPOSTOR_PX: f32 = 32.0;
 const HEAVY_TRIANGLES: usize = 256;
@@ -60,7 +62,7 @@ impl Stock {
         self.geometry.first_vertices[kind]
     }
 
-    /// For the objects that stand still. A kind that plays a clip has no forms in it.
+    /// For the objects that stand still. Those that play a clip are in it only while they are too small for that to show.
     pub fn wardrobe(&self, graph: &mut Graph, props: &Props, quality: Quality) -> Result<Wardrobe> {
         let (Self { geometry, skins, indices, .. }, mut bindings) = (self, self.bindings.clone());
         let (kinds, is_exact) = (props.kinds(), quality == Quality::Reference);
@@ -82,11 +84,15 @@ impl Stock {
             {
                 let entries = objects as usize * levels.iter().flatten().filter(|run| run.cone.is_some()).count();
                 let has_clusters = room.checked_sub(entries).inspect(|left| room = *left).is_some();
-                let forms = match is_exact {
-                    _ if prop.playing().is_some() => vec![(Threshold::NEVER, Vec::new())],
+                let mut forms = match is_exact {
                     true => vec![(Threshold::ALWAYS, tailor.ungated(&levels[0]))],
                     false => tailor.forms(prop, levels, has_clusters, card.filter(|_| card_of_kind.radius_m > 0.0)),
                 };
+                if prop.playing().is_some() {
+                    let least_px = playing_px(prop, sight, quality);
+                    forms.retain(|(threshold, _)| threshold.least_px < least_px);
+                    forms.insert(0, (Threshold::sudden(least_px), Vec::new()));
+                }
                 tailor.catalogue.add_kind(prop.extent(), forms);
             }
             tailor.catalogue
@@ -117,6 +123,15 @@ impl Stock {
     }
 }
 
+/// The size on the screen from which an object plays its kind's clip. A smaller one costs no more than a still one.
+pub fn playing_px(prop: &Prop, sight: Sight, quality: Quality) -> f32 {
+    let Extent { size_m, nearer_m, .. } = prop.extent();
+    match quality {
+        Quality::Reference => Threshold::ALWAYS.least_px,
+        _ => (STILL_PX[sight as usize] * size_m / (2.0 * nearer_m)).max(SMALLEST_PX),
+    }
+}
+
 /// The size on the screen under which a level may give way to the next.
 fn least_px(prop: &Prop, level: usize) -> f32 {
     prop.levels.get(level + 1).map_or(0.0, |next| ERROR_PX * prop.extent().size_m / next.error_m / (1.0 + FADE))
@@ -134,8 +149,7 @@ fn sitters(kinds: &[Prop], geometry: &Geometry, skins: &[Bindings], shared: &Bin
             material.alpha == Alpha::Blend || material.is_unlit || material.emissive != Vec3::ZERO
         }) < MOST_UNPORTRAYED
     };
-    let still = (0..kinds.len()).filter(|&kind| kinds[kind].playing().is_none());
-    let mut heavy = Vec::from_iter(still.filter(|kind| weight(kind) > HEAVY_TRIANGLES).filter(is_plain));
+    let mut heavy = Vec::from_iter((0..kinds.len()).filter(|kind| weight(kind) > HEAVY_TRIANGLES).filter(is_plain));
     heavy.sort_by_cached_key(|kind| Reverse(weight(kind)));
     let sitter = |(portrait, kind): (u32, usize)| {
         let Extent { reach_m, low_m, high_m, size_m, .. } = kinds[kind].extent();
