@@ -21,6 +21,8 @@ const SECONDS: f64 = 15.0;
 const LIMIT_MS: f64 = 4.0;
 /// The runs are alike bit for bit, so the least of a step's times is what it takes when nothing interrupts it.
 const RUNS: usize = 3;
+/// How far east the ravine's floor is.
+const FLOOR_M: f32 = 500.0;
 /// A kind of prop, and its shape.
 const MIX: [(u32, Shape); 4] = [(0, Shape::Convex), (0, Shape::Sphere), (1, Shape::Box), (1, Shape::Capsule)];
 
@@ -32,7 +34,7 @@ fn dice(number: i32, salt: i32) -> Vec3 {
 fn world() -> Result<World> {
     let heights = Heights::new(IVec2::splat(1025), DVec2::splat(2.0), 0.1, |cell| {
         let [x, z] = (2 * cell).as_vec2().to_array();
-        0.85 * x + 9.0 * (0.05 * z).sin() * (0.035 * x).cos() + 0.6 * (0.3 * x + 0.2 * z).sin()
+        0.85 * (x - FLOOR_M).abs() + 9.0 * (0.05 * z).sin() * (0.035 * x).cos() + 0.6 * (0.3 * x + 0.2 * z).sin()
     });
     let trees = Rect::new(IVec2::ONE, IVec2::splat(169)).cells().zip(0..).map(|(cell, number)| {
         let place = (12.0 * Vec3::new(cell.x as f32, 0.0, cell.y as f32) + 6.0 * dice(number, 0)).as_dvec3();
@@ -46,11 +48,11 @@ fn world() -> Result<World> {
 }
 
 /// Each step's time, and how many bodies are awake at the end.
-fn run(world: &World) -> Result<(Vec<f64>, usize)> {
+fn run(world: &World, east_m: f32) -> Result<(Vec<f64>, usize)> {
     let mut simulation = Simulation::new(world);
     for number in 0..BODIES {
         let ((kind, shape), aside) = (MIX[number as usize % MIX.len()], dice(number, 2).as_dvec3());
-        let place = DVec3::new(1500.0, 0.0, 1000.0) + 75.0 * aside;
+        let place = DVec3::new(east_m.into(), 0.0, 1000.0) + 75.0 * aside;
         let position = place.with_y(world.heights.ground_under(place) + 8.0 + 5.0 * aside.y);
         let (rotation, scale) = (Quat::from_scaled_axis(3.0 * dice(number, 3)), 1.0 + 0.5 * dice(number, 4).x);
         let id = simulation.cast.add(Actor::new(kind, Placement { position, rotation, scale }))?;
@@ -67,17 +69,27 @@ fn run(world: &World) -> Result<(Vec<f64>, usize)> {
     Ok((times_ms, simulation.cast.iter().filter(|&(id, _)| !simulation.is_asleep(id)).count()))
 }
 
-fn main() -> Result<()> {
-    let world = world()?;
-    let (mut times_ms, awake) = run(&world)?;
+/// The 99th percentile.
+fn time_ms(world: &World, name: &str, east_m: f32) -> Result<f64> {
+    let (mut times_ms, awake) = run(world, east_m)?;
     for _ in 1..RUNS {
-        times_ms.iter_mut().zip(run(&world)?.0).for_each(|(least_ms, time_ms)| *least_ms = time_ms.min(*least_ms));
+        times_ms
+            .iter_mut()
+            .zip(run(world, east_m)?.0)
+            .for_each(|(least_ms, time_ms)| *least_ms = time_ms.min(*least_ms));
     }
     times_ms.sort_by(f64::total_cmp);
     let (count, mean_ms) = (times_ms.len(), times_ms.iter().sum::<f64>() / times_ms.len() as f64);
     let (p99_ms, worst_ms) = (times_ms[count * 99 / 100], times_ms[count - 1]);
-    println!("{BODIES} bodies, {awake} still awake after {count} steps, each the least of {RUNS} runs");
-    println!("a step: mean {mean_ms:.2} ms, p99 {p99_ms:.2} ms, worst {worst_ms:.2} ms");
-    ensure!(p99_ms < LIMIT_MS, "a step should take under {LIMIT_MS} ms");
+    println!("{name}: mean {mean_ms:.2} ms, p99 {p99_ms:.2} ms, worst {worst_ms:.2} ms; {awake} awake at the end");
+    Ok(p99_ms)
+}
+
+fn main() -> Result<()> {
+    let world = world()?;
+    println!("The steps of {BODIES} bodies over {SECONDS} s, each the least of {RUNS} runs");
+    let rolling_ms = time_ms(&world, "rolling down a slope", 1500.0)?;
+    let piling_ms = time_ms(&world, "piling up in a ravine", FLOOR_M)?;
+    ensure!(rolling_ms.max(piling_ms) < LIMIT_MS, "a step should take under {LIMIT_MS} ms");
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use glam::{DVec3, Vec3};
-use rapier3d::prelude::RigidBodyHandle;
+use rapier3d::prelude::{MassProperties, RigidBodyHandle};
 
 use super::ground::{Bearing, Form};
 use super::shapes::{Fit, Solid, placement_of};
@@ -24,7 +24,9 @@ pub struct Rigid {
     /// At scale 1.
     unit: Fit,
     pub scale: f32,
+    /// Infinite unless it is dynamic.
     pub mass_kg: f32,
+    pub inertia: MassProperties,
     pub zone: u64,
     pub handle: RigidBodyHandle,
     /// Those of the scenery that it needs.
@@ -42,13 +44,15 @@ impl Rigid {
     fn new(id: ActorId, body: Body, motion: Motion, unit: Fit, placement: &Placement) -> Self {
         let solid = unit.scaled(placement.scale).placed(Party::Actor(id), placement);
         let is_dynamic = motion == Motion::Dynamic;
+        let inertia = if is_dynamic { solid.shape.mass_properties(body.density) } else { MassProperties::default() };
         Self {
             body: if is_dynamic { body } else { Body { velocity: Vec3::ZERO, spin: Vec3::ZERO, ..body } },
             motion,
             form: Form::of(&*solid.shape),
             unit,
             scale: placement.scale,
-            mass_kg: if is_dynamic { solid.shape.mass_properties(body.density).mass() } else { f32::INFINITY },
+            mass_kg: if is_dynamic { inertia.mass() } else { f32::INFINITY },
+            inertia,
             zone: 0,
             handle: RigidBodyHandle::invalid(),
             cells: Rect::default(),
@@ -156,11 +160,18 @@ impl Simulation {
         self.set_velocity(id, rigid.body.velocity + impulse / rigid.mass_kg)
     }
 
-    /// Moves an actor at once, past whatever is in the way. Its body keeps its velocity.
+    /// Moves an actor at once, past whatever is in the way. Its body keeps its velocity. A kinematic one
+    /// follows in the next step, and shoves what it meets unless it has more than a metre to go.
     pub fn put(&mut self, id: ActorId, placement: Placement) -> Result<()> {
         checks::placement(&placement)?;
-        if self.cast.get(id).with_context(|| missing(id))?.holder().is_none() {
-            self.put_body(id, &placement)?;
+        let actor = self.cast.get(id).with_context(|| missing(id))?;
+        if let Some(Rigid { body, unit, .. }) = self.bodies.get(&id)
+            && actor.holder().is_none()
+        {
+            match body.motion {
+                Motion::Kinematic => self.check(&Body { motion: body.motion, ..Body::default() }, unit, &placement)?,
+                _ => self.put_body(id, &placement)?,
+            }
         }
         self.cast.get_mut(id).into_iter().for_each(|actor| actor.placement = placement);
         Ok(())

@@ -12,8 +12,8 @@ use super::zones::{Zone, Zones};
 use super::{Event, Party, PartyKey};
 use crate::world::cast::ActorId;
 
-/// A contact ends after this many steps apart.
-const LINGER_STEPS: u64 = 6;
+/// A pair that touches is looked at again after this many steps, and its contact ends after twice as many.
+const RECHECK_STEPS: u64 = 4;
 /// What is this near touches even if it bears no load.
 const TOUCHING_M: f32 = 0.015;
 
@@ -28,11 +28,16 @@ pub struct Contacts(FxHashMap<(ActorId, PartyKey), Meeting>);
 
 impl Contacts {
     /// `bodies` must still have the velocities from before the step.
-    pub fn update(&mut self, zones: &Zones, bodies: &BTreeMap<ActorId, Rigid>, step: u64, events: &mut Vec<Event>) {
-        for zone in zones.iter().filter(|zone| zone.has_stepped) {
+    pub fn update(&mut self, zones: &mut Zones, bodies: &BTreeMap<ActorId, Rigid>, step: u64, events: &mut Vec<Event>) {
+        for zone in zones.iter_mut().filter(|zone| zone.has_stepped) {
             for pair in zone.physics.narrow_phase.contact_pairs() {
+                let key = [pair.collider1, pair.collider2];
+                if zone.touched.get(&key).is_some_and(|then| step < then + RECHECK_STEPS) {
+                    continue;
+                }
                 let Some((point, normal)) = touching(zone, pair) else { continue };
-                let [first, second] = [pair.collider1, pair.collider2].map(|collider| zone.parties[&collider]);
+                zone.touched.insert(key, step);
+                let [first, second] = key.map(|collider| zone.parties[&collider]);
                 let velocity =
                     |party| if let Party::Actor(id) = party { bodies[&id].velocity_at(point) } else { Vec3::ZERO };
                 for (own, party) in [(first, second), (second, first)] {
@@ -44,12 +49,18 @@ impl Contacts {
                 }
             }
         }
+        self.expire(zones, bodies, step, events);
+    }
+
+    fn expire(&mut self, zones: &Zones, bodies: &BTreeMap<ActorId, Rigid>, step: u64, events: &mut Vec<Event>) {
         let has_ended = |(actor, _): &(ActorId, PartyKey), meeting: &mut Meeting| {
-            let is_old = meeting.last_step + LINGER_STEPS <= step;
+            let is_old = meeting.last_step + 2 * RECHECK_STEPS <= step;
             // Nothing changes in a zone that sleeps.
             if is_old && bodies.get(actor).is_some_and(|rigid| !zones.get(rigid.zone).has_stepped) {
-                let is_gone = matches!(meeting.party, Party::Actor(other) if !bodies.contains_key(&other));
-                return is_gone;
+                return match meeting.party {
+                    Party::Actor(other) => !bodies.contains_key(&other),
+                    _ => false,
+                };
             }
             is_old
         };

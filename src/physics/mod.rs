@@ -164,12 +164,12 @@ impl Simulation {
         self.zones.regroup(&mut self.bodies, self.steps);
         self.prepare_bodies(world);
         self.zones.step(self.walker.as_ref().map(|walker| walker.feet));
-        self.contacts.update(&self.zones, &self.bodies, self.steps, &mut events);
+        self.contacts.update(&mut self.zones, &self.bodies, self.steps, &mut events);
         self.finish_bodies(world);
         self.watch_triggers(&mut events);
         if self.steps.is_multiple_of(SWEEP_STEPS) {
             self.ground.sweep();
-            self.zones.sweep(&self.bodies);
+            self.zones.sweep(&self.bodies, self.steps);
             self.shapes.sweep();
         }
         events
@@ -186,10 +186,11 @@ impl Simulation {
         for zone in self.zones.iter_mut() {
             zone.forget_scenery(rearranged, dirty);
         }
-        let areas = [sculpted, rearranged];
+        let (areas, is_refurnished) =
+            ([sculpted, rearranged], rearranged.is_some() || dirty.tree_kinds || dirty.prop_kinds);
         for rigid in self.bodies.values_mut().filter(|rigid| rigid.is_dynamic()) {
             let zone = self.zones.get_mut(rigid.zone);
-            if rearranged.is_some() {
+            if is_refurnished {
                 zone.furnish(world, &self.shapes, rigid.cells);
             }
             let is_near = |area: &Aabb| area.distance_to(rigid.solid.centre) <= f64::from(rigid.solid.radius_m);
@@ -197,8 +198,8 @@ impl Simulation {
                 zone.wake(rigid);
             }
         }
-        if rearranged.is_some() {
-            self.zones.sweep(&self.bodies);
+        if is_refurnished {
+            self.zones.sweep(&self.bodies, self.steps);
         }
         self.settle_stale_bodies(world);
         self.walker.iter_mut().for_each(|walker| walker.follow(world, dirty));

@@ -1,20 +1,22 @@
 //! What is done for each body before and after rapier's step.
 
 use glam::{DVec2, DVec3, Mat3, Vec3, Vec3Swizzles};
-use rapier3d::prelude::RigidBody;
+use rapier3d::parry::query::{ShapeCastOptions, cast_shapes};
+use rapier3d::prelude::{Aabb, Ball, Collider, Pose, RigidBody, Shape};
 
 use super::bodies::{Rigid, motion_of};
-use super::ground::{Ground, NEAR_M, Touch};
-use super::zones::Zones;
-use super::{GRAVITY, MAX_SPEED, Motion, STEP_S, Simulation, checks, scenery};
+use super::ground::{Footings, Ground, NEAR_M, Touch};
+use super::zones::{Zone, Zones};
+use super::{GRAVITY, Motion, STEP_S, Simulation, checks};
 use crate::world::World;
 use crate::world::cast::{ActorId, Cast};
 
 /// A body that is deeper in the ground than this is moved out at once. The solver would take several steps.
 const MAX_DEPTH_M: f32 = 0.03;
 const SETTLING_TRIES: usize = 4;
-/// How far beyond its own path a body needs scenery, in case it is knocked aside.
-const SCENERY_MARGIN_M: f32 = 1.0;
+/// A kinematic body that has further to go in a step is put there, or it would fling what is in its way.
+const LEAP_M: f64 = 1.0;
+
 /// A ball comes to rest on a slope of less than about this rise over run.
 const ROLLING_RESISTANCE: f32 = 0.06;
 const WATER_DENSITY: f32 = 1000.0;
@@ -40,10 +42,7 @@ impl Simulation {
             let Some(placement) = placement.filter(|placement| checks::placement(placement).is_ok()) else { continue };
             let (centre, rotation) = (rigid.centre_at(&placement), placement.rotation.normalize());
             let is_resized = (placement.scale / rigid.scale - 1.0).abs() > 0.01;
-            if motion != rigid.motion
-                || is_resized
-                || centre.distance(rigid.solid.centre) > f64::from(MAX_SPEED) * STEP_S
-            {
+            if motion != rigid.motion || is_resized || centre.distance(rigid.solid.centre) > LEAP_M {
                 leaps.push((id, placement));
             } else if (centre, rotation) != (rigid.solid.centre, rigid.solid.rotation) {
                 rigid.came_from.get_or_insert(rigid.solid.centre);
@@ -66,11 +65,7 @@ impl Simulation {
             if zone.physics.bodies[rigid.handle].is_sleeping() {
                 continue;
             }
-            let reach_m = rigid.solid.radius_m + rigid.body.velocity.length() * STEP_S as f32 + SCENERY_MARGIN_M;
-            let cells = scenery::cells_around(rigid.solid.centre, reach_m.into());
-            if std::mem::replace(&mut rigid.cells, cells) != cells {
-                zone.furnish(world, &self.shapes, cells);
-            }
+            zone.surround(world, &self.shapes, rigid);
             let depth_m = world.water_m.map(|level_m| (level_m - rigid.solid.centre.y) as f32);
             let depth_m = depth_m.filter(|&depth_m| depth_m > -rigid.solid.radius_m);
             let is_resisted = depth_m.is_some() || rigid.is_grounded && rigid.form.is_round();
@@ -93,7 +88,7 @@ impl Simulation {
             rigid.came_from.get_or_insert(from);
             (rigid.solid.centre, rigid.solid.rotation) = (to, *stepped.rotation());
             let is_fast = from.distance_squared(to) > f64::from(0.5 * rigid.form.inner_m).powi(2);
-            let centre = if is_fast { self.ground.march(&world.heights, from, to) } else { to };
+            let centre = if is_fast { self.ground.march(&world.heights, from, sweep(zone, rigid, from)) } else { to };
             settle(world, &mut self.ground, &mut self.zones, rigid, centre);
             show(&mut self.cast, id, rigid);
         }
@@ -108,6 +103,7 @@ impl Simulation {
         let Some(rigid) = self.bodies.get_mut(&id).filter(|rigid| rigid.is_dynamic()) else { return };
         let from = rigid.solid.centre;
         settle(world, &mut self.ground, &mut self.zones, rigid, from);
+        self.zones.get_mut(rigid.zone).surround(world, &self.shapes, rigid);
         if rigid.solid.centre != from {
             rigid.came_from = Some(rigid.solid.centre);
             self.zones.is_mixed = true;
@@ -146,6 +142,31 @@ fn settle(world: &World, ground: &mut Ground, zones: &mut Zones, rigid: &mut Rig
     }
 }
 
+/// How far a fast body got from `from` before it ran into something that is slow or still. Rapier's own sweeps would
+/// take as long as all the rest of a step.
+fn sweep(zone: &Zone, rigid: &Rigid, from: DVec3) -> DVec3 {
+    let (start, path) = ((from - zone.origin).as_vec3(), (rigid.solid.centre - from).as_vec3());
+    // Only its core counts, so that it is not held back by what it slides along.
+    let (core, slow) = (Ball::new(0.5 * rigid.form.inner_m), 0.25 * path.length() / STEP_S as f32);
+    let bounds = Aabb::new(start.min(start + path) - core.radius, start.max(start + path) + core.radius);
+    let is_obstacle = |other: &Collider| match other.parent() {
+        Some(body) => body != rigid.handle && zone.physics.bodies[body].linvel().length() < slow,
+        None => !Footings::is_ground(other.shape()),
+    };
+    let (pose, queries) = (Pose::from_parts(start, rigid.solid.rotation), zone.physics.query_pipeline());
+    let options = ShapeCastOptions { stop_at_penetration: false, ..ShapeCastOptions::with_max_time_of_impact(1.0) };
+    let obstacles = queries.intersect_aabb_conservative(bounds).filter(|(_, other)| is_obstacle(other));
+    let shares = obstacles.filter_map(|(_, other)| {
+        let share = |shape: &dyn Shape| {
+            let hit = cast_shapes(&pose, path, shape, other.position(), Vec3::ZERO, other.shape(), options).ok()??;
+            Some(hit.time_of_impact).filter(|&share| share > 0.0)
+        };
+        let of_core = share(&core)?;
+        Some(share(&*rigid.solid.shape).map_or(of_core, |whole| whole.min(of_core)))
+    });
+    shares.reduce(f32::min).map_or(rigid.solid.centre, |share| from + (path * share).as_dvec3())
+}
+
 /// The edges of the map are walls to a body's centre.
 fn touch_edges(xz: DVec2, map_m: DVec2, velocity: Vec3, touches: &mut Vec<Touch>) {
     let edges = [(Vec3::X, xz.x), (Vec3::Z, xz.y), (Vec3::NEG_X, map_m.x - xz.x), (Vec3::NEG_Z, map_m.y - xz.y)];
@@ -166,7 +187,9 @@ fn resist(rigid: &Rigid, depth_m: Option<f32>, body: &mut RigidBody) {
         let turn = Mat3::from_quat(rigid.solid.rotation);
         let thickness_m = turn.row(1).abs().dot(rigid.form.half_m).max(0.05);
         for middle in rigid.form.eighths().map(|middle| turn * middle) {
-            let share = (0.5 + (depth_m - middle.y) / thickness_m).clamp(0.0, 1.0) / 8.0;
+            // By where it will be, as a force that lags would make it bob ever higher.
+            let height_m = middle.y + (rigid.body.velocity + rigid.body.spin.cross(middle)).y * STEP_S as f32;
+            let share = (0.5 + (depth_m - height_m) / thickness_m).clamp(0.0, 1.0) / 8.0;
             (wet, moment) = (wet + share, moment + middle * share);
         }
     }

@@ -6,26 +6,23 @@ use glam::{DVec3, IVec2, Vec3Swizzles};
 use rapier3d::prelude::{ColliderBuilder, ColliderHandle};
 use rustc_hash::FxHashMap;
 
+use super::bodies::Rigid;
 use super::shapes::{Shapes, Solid, placement_of};
 use super::zones::Zone;
-use super::{Party, PartyKey, grown};
+use super::{Party, PartyKey, STEP_S, grown};
 use crate::math::{Aabb, Rect};
 use crate::world::population::{Kind, Population};
 use crate::world::{Dirty, Object, Thing, World};
 
 const CELL_M: f64 = 8.0;
+/// How far beyond its own path a body needs scenery, in case it is knocked aside.
+const MARGIN_M: f64 = 1.0;
 
 /// Each entry is marked while a sweep is to keep it.
 #[derive(Default)]
 pub struct Scenery {
     cells: FxHashMap<IVec2, (Vec<PartyKey>, bool)>,
     colliders: BTreeMap<PartyKey, (ColliderHandle, bool)>,
-}
-
-/// The cells within `reach_m` of a point.
-pub fn cells_around(centre: DVec3, reach_m: f64) -> Rect {
-    let [min, max] = [-reach_m, reach_m].map(|side| ((centre.xz() + side) / CELL_M).floor().as_ivec2());
-    Rect { min, max: max + 1 }
 }
 
 fn column(cell: IVec2) -> Aabb {
@@ -89,6 +86,16 @@ impl Scenery {
 }
 
 impl Zone {
+    /// Gives colliders to all that a body may meet in the next step.
+    pub fn surround(&mut self, world: &World, shapes: &Shapes, rigid: &mut Rigid) {
+        let reach_m = f64::from(rigid.solid.radius_m) + f64::from(rigid.body.velocity.length()) * STEP_S + MARGIN_M;
+        let [min, max] = [-reach_m, reach_m].map(|side| ((rigid.solid.centre.xz() + side) / CELL_M).floor().as_ivec2());
+        let cells = Rect { min, max: max + 1 };
+        if std::mem::replace(&mut rigid.cells, cells) != cells {
+            self.furnish(world, shapes, cells);
+        }
+    }
+
     /// Gives colliders to all that reaches into these cells.
     pub fn furnish(&mut self, world: &World, shapes: &Shapes, cells: Rect) {
         for cell in cells.cells() {

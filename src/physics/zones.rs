@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::bodies::Rigid;
 use super::ground::Footings;
 use super::scenery::Scenery;
-use super::{Body, GRAVITY, MAX_SPEED, Motion, Party, STEP_S, walker};
+use super::{Body, GRAVITY, MAX_SPEED, Motion, Party, STEP_S, SWEEP_STEPS, walker};
 use crate::world::cast::ActorId;
 
 /// A group stays in a zone while its middle is this near to the origin, where positions are good to 0.1 mm.
@@ -25,6 +25,8 @@ pub struct Zone {
     pub origin: DVec3,
     pub physics: PhysicsWorld,
     pub parties: FxHashMap<ColliderHandle, Party>,
+    /// The step in which a pair was last seen to touch.
+    pub touched: FxHashMap<[ColliderHandle; 2], u64>,
     pub scenery: Scenery,
     walker: Option<(ColliderHandle, DVec3)>,
     members: usize,
@@ -51,9 +53,20 @@ impl Zone {
         (parameters.dt, parameters.normalized_max_linear_velocity) = (STEP_S as f32, MAX_SPEED);
         // The ground's contacts come grouped, and keep their places from step to step.
         parameters.contact_clustering = false;
-        let (parties, scenery) = Default::default();
-        let mut zone =
-            Self { origin, physics, parties, scenery, walker: None, members: 0, is_stirred: true, has_stepped: false };
+        // Fast bodies are swept after the step.
+        parameters.max_ccd_substeps = 0;
+        let (parties, touched, scenery) = Default::default();
+        let mut zone = Self {
+            origin,
+            physics,
+            parties,
+            touched,
+            scenery,
+            walker: None,
+            members: 0,
+            is_stirred: true,
+            has_stepped: false,
+        };
         zone.add_fixture(Party::Ground, Footings::collider());
         zone
     }
@@ -128,7 +141,8 @@ impl Zones {
     }
 
     /// Drops empty zones, and scenery that no body is near.
-    pub fn sweep(&mut self, bodies: &BTreeMap<ActorId, Rigid>) {
+    pub fn sweep(&mut self, bodies: &BTreeMap<ActorId, Rigid>, step: u64) {
+        self.iter_mut().for_each(|zone| zone.touched.retain(|_, then| *then + SWEEP_STEPS > step));
         self.zones.retain(|_, zone| zone.members > 0);
         bodies.values().for_each(|rigid| self.get_mut(rigid.zone).scenery.keep(rigid.cells));
         self.iter_mut().for_each(Zone::sweep_scenery);
@@ -153,14 +167,15 @@ impl Zones {
     }
 
     fn enter(&mut self, number: u64, rigid: &mut Rigid) {
-        let (zone, Body { velocity, spin, density, friction, bounce, .. }) = (self.get_mut(number), rigid.body);
+        let (zone, Body { velocity, spin, friction, bounce, .. }) = (self.get_mut(number), rigid.body);
         let builder = match rigid.motion {
             Motion::Dynamic => RigidBodyBuilder::dynamic().linvel(velocity).angvel(spin),
             Motion::Kinematic => RigidBodyBuilder::kinematic_position_based(),
             Motion::Fixed => RigidBodyBuilder::fixed(),
         };
-        let density = if rigid.is_dynamic() { density } else { 0.0 };
-        let collider = ColliderBuilder::new(rigid.solid.shape.clone()).density(density).friction(friction);
+
+        let collider =
+            ColliderBuilder::new(rigid.solid.shape.clone()).mass_properties(rigid.inertia).friction(friction);
         let (handle, collider) =
             zone.physics.insert(builder.pose(rigid.solid.pose(zone.origin)), collider.restitution(bounce));
         zone.parties.insert(collider, rigid.solid.party);

@@ -16,8 +16,8 @@ use rustc_hash::FxHashMap;
 use super::{Bearing, Touch};
 
 /// Touches whose normals agree to this cosine share one. The solver takes far longer over a body's second normal.
-const ALIKE: f32 = 0.9;
-const MAX_SIDES: usize = 3;
+const ALIKE: f32 = 0.98;
+const MAX_SIDES: usize = 4;
 /// As many as the solver takes for one normal.
 const MAX_POINTS: usize = 4;
 /// A touch whose gap is this much wider than the narrowest counts half.
@@ -39,11 +39,11 @@ fn address(shape: &dyn Shape) -> usize {
     std::ptr::from_ref(shape).addr()
 }
 
-fn is_ground(shape: &dyn Shape) -> bool {
-    shape.shape_type() == ShapeType::Cylinder
-}
-
 impl Footings {
+    pub fn is_ground(shape: &dyn Shape) -> bool {
+        shape.shape_type() == ShapeType::Cylinder
+    }
+
     /// It holds every body, and is the only cylinder. Any hook keeps rapier from reusing its old contacts.
     pub fn collider() -> ColliderBuilder {
         ColliderBuilder::cylinder(1e6, 1e6).active_hooks(ActiveHooks::FILTER_INTERSECTION_PAIR)
@@ -130,7 +130,7 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Footings {
         manifolds: &mut Vec<ContactManifold>,
         _: &mut Option<ContactManifoldsWorkspace>,
     ) -> Result<(), Unsupported> {
-        let (shape, pose, is_body_first) = match (is_ground(first), is_ground(second)) {
+        let (shape, pose, is_body_first) = match (Self::is_ground(first), Self::is_ground(second)) {
             (true, _) => (second, *first_from_second, false),
             (_, true) => (first, first_from_second.inverse(), true),
             _ => return Err(Unsupported),
@@ -160,18 +160,17 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Footings {
 
 /// What is unsupported goes to rapier's own dispatcher.
 impl QueryDispatcher for Footings {
-    /// Fast bodies are kept out of the ground by marching along their paths.
     fn cast_shapes_nonlinear(
         &self,
         _: &NonlinearRigidMotion,
-        first: &dyn Shape,
+        _: &dyn Shape,
         _: &NonlinearRigidMotion,
-        second: &dyn Shape,
+        _: &dyn Shape,
         _: f32,
         _: f32,
         _: bool,
     ) -> Result<Option<ShapeCastHit>, Unsupported> {
-        if is_ground(first) || is_ground(second) { Ok(None) } else { Err(Unsupported) }
+        Err(Unsupported)
     }
 
     fn intersection_test(&self, _: &Pose, _: &dyn Shape, _: &dyn Shape) -> Result<ShapeIntersection, Unsupported> {

@@ -118,17 +118,21 @@ impl Patch {
 
     /// Each place where the ground comes nearer to a ball than it does all round, if that is within `margin_m`.
     pub fn touch_ball(&mut self, centre: Vec3, radius_m: f32, margin_m: f32, feature: u32, out: &mut Vec<Touch>) {
-        if centre.dot(self.up) - radius_m - margin_m > self.top_m {
+        let (reach_m, clear_m) = (radius_m + margin_m, (centre.dot(self.up) - self.top_m).max(0.0));
+        if clear_m > reach_m {
             return;
         }
+        // Only the cap of it that is below the top can meet anything.
+        let rim_m = (reach_m * reach_m - clear_m * clear_m).sqrt();
+        let [base, pole] = [clear_m, reach_m].map(|depth_m| (centre - self.up * depth_m).xz());
+        let cap = [base.min(pole) - rim_m, base.max(pole) + rim_m];
         self.nearest.clear();
         self.distances_m.clear();
         self.distances_m.resize(self.heights_m.len() + 2 * self.width + 2, f32::MAX);
-        let [min, max] =
-            [-radius_m, radius_m].map(|side| ((centre.xz() + side - self.corner_m) * self.per_m).as_ivec2());
+        let [min, max] = cap.map(|corner| ((corner - self.corner_m) * self.per_m).as_ivec2());
         for cell in (Rect { min, max: max + 1 }).clamped_to(self.area.size() - 1).cells() {
             let index = cell.y as usize * self.width + cell.x as usize;
-            if let Some((is_inner, normal, distance_m)) = self.nearest_in(cell, index, centre, radius_m + margin_m) {
+            if let Some((is_inner, normal, distance_m)) = self.nearest_in(cell, index, centre, reach_m) {
                 let touch = Touch { point: centre - normal * radius_m, normal, gap_m: distance_m - radius_m, feature };
                 self.distances_m[index + self.width + 1] = touch.gap_m;
                 self.nearest.push((index, is_inner, touch));

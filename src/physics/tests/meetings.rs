@@ -87,6 +87,7 @@ fn triggers_and_bodies_meet_the_walker() {
     for x in [50.0, 140.0] {
         simulation.add_trigger(Volume::Sphere { radius_m: 1.0 }, at(x, 1.0, 50.0), Quat::IDENTITY).unwrap();
     }
+    simulation.step(&world);
     for _ in 0..4 {
         feet = simulation.walk(&world, feet, DVec3::X * 100.0, false, 0.25);
         events.extend(run(&mut simulation, &world, 0.25));

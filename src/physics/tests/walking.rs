@@ -63,6 +63,7 @@ fn no_cliff_is_climbed_or_entered_by_jumping() {
             assert!(gain_m < 4.0 + 0.2 * spacing_m, "{spacing_m} m, {slope}, {rate}, {speed}, {aside}: {gain_m}");
         }
         let slide = trail(&world, over(&world, foot_m + 60.0 / slope, 150.0, 0.0), DVec3::X * 3.0, true, 30.0, 12.0);
+
         assert!(
             slide[slide.len() - 1].y < start.y + 4.0 + 0.2 * spacing_m,
             "{spacing_m} m, {slope}: {}",

@@ -17,6 +17,8 @@ use crate::world::{Thing, World};
 const MAX_SLOPE: f64 = 1.19;
 /// if it does so for this far both above and below. Anything smaller is a bump.
 const CLIFF_SPAN_M: f64 = 0.4;
+/// A place on a cliff must be flatter than this to give a foothold.
+const MAX_LEDGE_SLOPE: f64 = 0.5;
 /// In deeper water than this, it swims.
 const WADING_M: f64 = 1.4;
 const MAX_FALL_SPEED: f64 = 55.0;
@@ -85,7 +87,9 @@ impl Walker {
             self.airborne_s = self.airborne_s.min(GRACE_S);
             return self.escape(scene);
         };
-        (self.feet, self.carried, self.uphill) = (feet, carried, cliff.map(DVec2::normalize));
+        (self.feet, self.carried) = (feet, carried);
+        // It cannot steer back up between one bump and the next.
+        self.uphill = cliff.map(DVec2::normalize).or(self.uphill.filter(|_| !is_standing && rise < 0.0));
         self.rise = if has_hit_head { rise.min(0.0) } else { rise };
         self.airborne_s += seconds;
         if is_standing && self.rise <= 0.0 {
@@ -151,12 +155,17 @@ impl Walker {
 
     /// The slope at `xz`, if that is on a cliff.
     fn cliff(&mut self, scene: &Scene, xz: DVec2, ground_m: f64) -> Option<DVec2> {
-        let mut rise = |way: DVec2| {
-            (self.ground.height_m(&scene.world.heights, xz + way * CLIFF_SPAN_M) - ground_m) / CLIFF_SPAN_M
+        let mut steepness = |span_m: f64| {
+            let mut rise =
+                |way: DVec2| (self.ground.height_m(&scene.world.heights, xz + way * span_m) - ground_m) / span_m;
+            let slope = 0.5 * DVec2::from(DVec2::AXES.map(|axis| rise(axis) - rise(-axis)));
+            let uphill = slope.normalize_or_zero();
+            (rise(uphill).min(-rise(-uphill)), slope)
         };
-        let slope = 0.5 * DVec2::from(DVec2::AXES.map(|axis| rise(axis) - rise(-axis)));
-        let uphill = slope.try_normalize()?;
-        (rise(uphill).min(-rise(-uphill)) > MAX_SLOPE).then_some(slope)
+        let near = Some(steepness(CLIFF_SPAN_M)).filter(|near| near.0 > MAX_LEDGE_SLOPE)?;
+        Some(if near.0 > MAX_SLOPE { near } else { steepness(3.0 * CLIFF_SPAN_M) })
+            .filter(|it| it.0 > MAX_SLOPE)
+            .map(|it| it.1)
     }
 
     /// What it would overlap most with its feet there, if by more than `least_m`.

@@ -1,9 +1,9 @@
 //! The trunks, props and bodies within a few paces of the walker.
 
 use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
-use rapier3d::parry::query::{RayCast, contact};
+use rapier3d::parry::query::RayCast;
 use rapier3d::parry::shape::TriMesh;
-use rapier3d::prelude::{Aabb, Pose, Ray};
+use rapier3d::prelude::{Aabb, Ray};
 
 use super::stride::Scene;
 use super::{HEIGHT_M, limbs};
@@ -18,6 +18,8 @@ pub const WALKABLE: f32 = 0.643;
 const LIGHT_KG: f32 = 200.0;
 /// The floor is felt for this far around the feet, which is beyond the legs but within the trunk.
 const SOLE_M: f32 = 0.2;
+/// In a limb. The dips between them are under a centimetre deep.
+const BALLS: u32 = 7;
 /// They are gathered anew once the walker has gone this far.
 const ROAM_M: f64 = 1.0;
 
@@ -87,12 +89,23 @@ impl Surroundings {
         hits.max_by(|a, b| a.0.total_cmp(&b.0))
     }
 
+    /// The limbs count as rows of balls. A point's distance to a triangle is exact, whereas a capsule's comes from an
+    /// iteration that goes astray on large ones.
     pub fn blows(&self, feet: DVec3) -> impl Iterator<Item = Blow> {
         self.neighbours.iter().flat_map(move |Neighbour { solid, mass_kg, .. }| {
-            limbs(0.0).into_iter().take(if *mass_kg < LIGHT_KG { 2 } else { 1 }).filter_map(move |limb| {
-                let found = contact(&solid.pose(feet), &*solid.shape, &Pose::IDENTITY, &limb, 0.0).ok()??;
-                let (normal, is_loose) = (found.normal1.try_normalize()?, mass_kg.is_finite());
-                Some(Blow { party: solid.party, normal, depth_m: -found.dist, is_loose })
+            let limbs = limbs(0.0).into_iter().take(if *mass_kg < LIGHT_KG { 2 } else { 1 });
+            let balls = limbs.flat_map(|limb| {
+                (0..BALLS).map(move |ball| {
+                    (limb.segment.a.lerp(limb.segment.b, ball as f32 / (BALLS - 1) as f32), limb.radius)
+                })
+            });
+            let (pose, has_inside) = (solid.pose(feet), solid.shape.as_trimesh().is_none());
+            balls.filter_map(move |(centre, radius_m)| {
+                let nearest = solid.shape.project_point_with_max_dist(&pose, centre, has_inside, radius_m)?.point;
+                let (way, distance_m) = (centre - nearest).normalize_and_length();
+                let normal =
+                    if distance_m > 1e-3 { way } else { (centre - pose.translation).with_y(0.0).normalize_or(Vec3::X) };
+                Some(Blow { party: solid.party, normal, depth_m: radius_m - distance_m, is_loose: mass_kg.is_finite() })
             })
         })
     }
