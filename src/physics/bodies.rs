@@ -35,6 +35,8 @@ pub struct Rigid {
     pub came_from: Option<DVec3>,
     /// Whether its touches with the ground must be found before it moves.
     pub is_stale: bool,
+    /// The most that any part of it has moved since they were.
+    pub drift_m: f32,
     pub is_grounded: bool,
     /// Whether water or rolling slowed it in the last step.
     pub is_resisted: bool,
@@ -58,6 +60,7 @@ impl Rigid {
             cells: Rect::default(),
             came_from: Some(solid.centre),
             is_stale: true,
+            drift_m: 0.0,
             is_grounded: false,
             is_resisted: false,
             solid,
@@ -110,6 +113,9 @@ impl Simulation {
             count <= room,
             "{count} props are dynamic, but there is room for {room}; make some of their kinds fixed"
         );
+        checks::spread(
+            lifted.iter().map(|(_, _, unit, placement)| (placement.position, unit.radius_m * placement.scale)),
+        )?;
         let changes = lifted.iter().map(|&(object, ..)| Change::remove(Thing::Prop(*object))).collect();
         for (object, body, unit, placement) in lifted {
             let id = self.cast.add(Actor::new(object.kind, placement))?;
@@ -169,7 +175,9 @@ impl Simulation {
             && actor.holder().is_none()
         {
             match body.motion {
-                Motion::Kinematic => self.check(&Body { motion: body.motion, ..Body::default() }, unit, &placement)?,
+                Motion::Kinematic => {
+                    self.check(&Body { motion: Motion::Kinematic, ..Body::default() }, unit, &placement)?
+                }
                 _ => self.put_body(id, &placement)?,
             }
         }

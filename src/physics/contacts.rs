@@ -57,10 +57,7 @@ impl Contacts {
             let is_old = meeting.last_step + 2 * RECHECK_STEPS <= step;
             // Nothing changes in a zone that sleeps.
             if is_old && bodies.get(actor).is_some_and(|rigid| !zones.get(rigid.zone).has_stepped) {
-                return match meeting.party {
-                    Party::Actor(other) => !bodies.contains_key(&other),
-                    _ => false,
-                };
+                return matches!(meeting.party, Party::Actor(other) if !bodies.contains_key(&other));
             }
             is_old
         };

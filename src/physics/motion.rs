@@ -14,6 +14,8 @@ use crate::world::cast::{ActorId, Cast};
 /// A body that is deeper in the ground than this is moved out at once. The solver would take several steps.
 const MAX_DEPTH_M: f32 = 0.03;
 const SETTLING_TRIES: usize = 4;
+/// A body keeps its touches with the ground until it has moved this far.
+const MAX_DRIFT_M: f32 = 0.01;
 /// A kinematic body that has further to go in a step is put there, or it would fling what is in its way.
 const LEAP_M: f64 = 1.0;
 
@@ -86,10 +88,17 @@ impl Simulation {
             }
             let (from, to) = (rigid.solid.centre, zone.origin + stepped.translation().as_dvec3());
             rigid.came_from.get_or_insert(from);
+            let (path, turn) = ((to - from).as_vec3(), *stepped.rotation() * rigid.solid.rotation.conjugate());
             (rigid.solid.centre, rigid.solid.rotation) = (to, *stepped.rotation());
-            let is_fast = from.distance_squared(to) > f64::from(0.5 * rigid.form.inner_m).powi(2);
-            let centre = if is_fast { self.ground.march(&world.heights, from, sweep(zone, rigid, from)) } else { to };
-            settle(world, &mut self.ground, &mut self.zones, rigid, centre);
+            rigid.drift_m += path.length() + 2.0 * turn.xyz().length() * rigid.solid.radius_m;
+            if rigid.drift_m < MAX_DRIFT_M.min(0.1 * rigid.form.inner_m) {
+                self.zones.footings.shift(&*rigid.solid.shape, path, turn);
+            } else {
+                let is_fast = path.length() > 0.5 * rigid.form.inner_m;
+                let centre =
+                    if is_fast { self.ground.march(&world.heights, from, sweep(zone, rigid, from)) } else { to };
+                settle(world, &mut self.ground, &mut self.zones, rigid, centre);
+            }
             show(&mut self.cast, id, rigid);
         }
     }
@@ -131,11 +140,11 @@ fn settle(world: &World, ground: &mut Ground, zones: &mut Zones, rigid: &mut Rig
             continue;
         }
         rigid.is_grounded = deepest.is_some_and(|deepest| deepest.gap_m < NEAR_M);
-        touch_edges(centre.xz(), map_m, bearing.velocity, touches);
+        touch_edges(rigid, centre.xz(), map_m, touches);
         zones.footings.set(&*rigid.solid.shape, &bearing, touches);
         break;
     }
-    rigid.is_stale = false;
+    (rigid.is_stale, rigid.drift_m) = (false, 0.0);
     if std::mem::replace(&mut rigid.solid.centre, centre) != centre {
         let zone = zones.get_mut(rigid.zone);
         zone.physics.bodies[rigid.handle].set_translation((centre - zone.origin).as_vec3(), false);
@@ -168,13 +177,14 @@ fn sweep(zone: &Zone, rigid: &Rigid, from: DVec3) -> DVec3 {
 }
 
 /// The edges of the map are walls to a body's centre.
-fn touch_edges(xz: DVec2, map_m: DVec2, velocity: Vec3, touches: &mut Vec<Touch>) {
+fn touch_edges(rigid: &Rigid, xz: DVec2, map_m: DVec2, touches: &mut Vec<Touch>) {
     let edges = [(Vec3::X, xz.x), (Vec3::Z, xz.y), (Vec3::NEG_X, map_m.x - xz.x), (Vec3::NEG_Z, map_m.y - xz.y)];
     for ((normal, gap_m), feature) in edges.into_iter().zip(EDGE_FEATURES..) {
         // A little inside, so that a body at rest there is left to the solver.
         let gap_m = gap_m as f32 - NEAR_M;
-        if gap_m + velocity.dot(normal).min(0.0) * (STEP_S as f32) < NEAR_M {
-            touches.push(Touch { point: Vec3::ZERO, normal, gap_m, feature });
+        if gap_m + rigid.body.velocity.dot(normal).min(0.0) * (STEP_S as f32) < NEAR_M {
+            // Off the centre, or it would be a pivot to spin on for ever.
+            touches.push(Touch { point: -normal * rigid.form.inner_m, normal, gap_m, feature });
         }
     }
 }

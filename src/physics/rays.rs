@@ -14,7 +14,7 @@ use crate::world::World;
 const SLOPE_M: f64 = 0.05;
 
 impl Simulation {
-    /// The first thing that a body would hit too. A ray leaves a convex shape that it starts in, and the walker, unhindered.
+    /// The first thing that a body would hit too. The walker or a convex shape that it starts in does not count.
     pub fn cast_ray(&self, world: &World, origin: DVec3, direction: DVec3, within_m: f64) -> Option<Hit> {
         let direction = direction.try_normalize().filter(|_| origin.is_finite() && within_m >= 0.0)?;
         let nearest = Cell::new(meet_ground(world, origin, direction).filter(|hit| hit.distance_m <= within_m));

@@ -116,7 +116,7 @@ impl Zone {
         }
     }
 
-    /// Things go by their values, so those that are as they were keep their colliders once the cells are furnished again.
+    /// Things go by their values, so those that are unchanged keep their colliders once the cells are refurnished.
     pub fn forget_scenery(&mut self, area: Option<Aabb>, dirty: &Dirty) {
         if dirty.tree_kinds || dirty.prop_kinds {
             self.scenery.cells.clear();

@@ -53,6 +53,7 @@ impl Zone {
         (parameters.dt, parameters.normalized_max_linear_velocity) = (STEP_S as f32, MAX_SPEED);
         // The ground's contacts come grouped, and keep their places from step to step.
         parameters.contact_clustering = false;
+        parameters.num_solver_iterations = 3;
         // Fast bodies are swept after the step.
         parameters.max_ccd_substeps = 0;
         let (parties, touched, scenery) = Default::default();

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 use rapier3d::geometry::{ContactData, ContactManifold, ContactManifoldData};
 use rapier3d::parry::query::details::NormalConstraints;
 use rapier3d::parry::query::{
@@ -66,6 +66,17 @@ impl Footings {
             }
             sides.push(Side::of(first, &rest[..alike], bearing));
             rest = &mut rest[alike..];
+        }
+    }
+
+    /// Takes a body's touches along with a move that is too small to change them.
+    pub fn shift(&self, shape: &dyn Shape, by: Vec3, turn: Quat) {
+        for side in self.lock().get_mut(&address(shape)).into_iter().flatten() {
+            for touch in &mut side.touches[..side.count] {
+                let before = touch.point;
+                touch.point = turn * before;
+                touch.gap_m += (by + touch.point - before).dot(side.normal);
+            }
         }
     }
 

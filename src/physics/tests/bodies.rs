@@ -1,6 +1,7 @@
 //! Shapes, and what can be done with a body.
 
 use super::*;
+use crate::formats::models::rig::{Aspect, Bone, Clip, Curve, Joint, Rig, SkinVertex, Track};
 use crate::world::cast::MAX_ACTORS;
 
 #[test]
@@ -99,8 +100,11 @@ fn dynamic_props_are_lifted_out_of_the_world() {
     assert!(place(&simulation, ActorId(1)).distance(at(50.0, 0.0, 50.0)) < 0.03, "{}", place(&simulation, ActorId(1)));
 
     let object = Object { position: Vec3::splat(9.0), yaw_degrees: 0.0, scale: 1.0, kind: 3 };
-    world.apply(Edit::Things(vec![Change::add(Thing::Prop(object)); MAX_ACTORS])).unwrap();
-    assert!(simulation.lift(&world).is_err() && simulation.cast.iter().len() == 1);
+    for (count, complaint) in [(100, "spread them out"), (MAX_ACTORS, "there is room for 19999")] {
+        world.apply(Edit::Things(vec![Change::add(Thing::Prop(object)); count])).unwrap();
+        assert!(simulation.lift(&world).is_err_and(|error| error.to_string().contains(complaint)));
+        assert_eq!(simulation.cast.iter().len(), 1);
+    }
 }
 
 #[test]
@@ -137,7 +141,7 @@ fn a_kinematic_body_follows_its_actor_and_a_fixed_one_stays() {
         .map(|position| spawn(&mut simulation, &world, CUBE, upright(position, 1.0), shaped(Shape::Box)));
     run(&mut simulation, &world, 2.0);
     for _ in 0..120 {
-        simulation.cast.get_mut(ram).unwrap().placement.position.x += 0.03;
+        simulation.put(ram, upright(place(&simulation, ram) + DVec3::X * 0.03, 1.0)).unwrap();
         simulation.step(&world);
     }
     assert!((place(&simulation, shoved).x - 52.6).abs() < 0.1 && (place(&simulation, perched).y - 6.5).abs() < 0.01);
@@ -145,6 +149,49 @@ fn a_kinematic_body_follows_its_actor_and_a_fixed_one_stays() {
     simulation.cast.remove(post);
     run(&mut simulation, &world, 2.0);
     assert!(place(&simulation, perched).y < 0.6 && simulation.velocity(post).is_none());
+}
+
+/// A cube with a bone that moves 4 m east in 2 s.
+fn crane() -> Prop {
+    let mut model = Model::clone(&blocks(&[[[-0.5; 3], [0.5; 3]]]).model);
+    let (times, values) = (vec![0.0, 2.0, 9.0], vec![Vec4::ZERO, Vec4::X * 4.0, Vec4::X * 4.0]);
+    let tracks = vec![Track { bone: 0, aspect: Aspect::Translation, curve: Curve::Linear, times, values }];
+    let bound = |&Vertex { position, normal, .. }: &Vertex| SkinVertex {
+        position,
+        normal,
+        joints: [0; 4],
+        weights: Vec4::X.into(),
+    };
+    model.rig = Some(Arc::new(Rig {
+        bones: vec![Bone { parent: None, frame: Default::default(), rest: Bone::UNPOSED }],
+        bone_names: vec!["hook".into()],
+        joints: vec![Joint { bone: Some(0), bone_from_skin: Default::default() }],
+        skins: vec![model.meshes[0].vertices.iter().map(bound).collect()],
+        clips: vec![Clip { name: "swing".into(), seconds: 9.0, tracks }],
+    }));
+    Prop::new(model.into())
+}
+
+#[test]
+fn a_body_on_a_bone_is_carried_and_shoves_until_it_is_let_go() {
+    for motion in [Motion::Kinematic, Motion::Dynamic] {
+        let mut world = flat();
+        world.apply(Edit::PropKind { index: 3, kind: Some(crane()) }).unwrap();
+        let (mut simulation, load) =
+            lone(&world, CUBE, upright(at(9.0, 0.5, 9.0), 1.0), Body { motion, ..shaped(Shape::Box) });
+        let shoved = spawn(&mut simulation, &world, CUBE, upright(at(52.0, 1.0, 50.0), 2.0), shaped(Shape::Box));
+        let crane = simulation.cast.add(Actor::new(3, upright(at(50.0, 5.0, 50.0), 1.0))).unwrap();
+        simulation.cast.attach(&world, load, Some((crane, 0))).unwrap();
+        simulation.put(load, upright(DVec3::NEG_Y * 4.0, 1.0)).unwrap();
+        run(&mut simulation, &world, 1.5);
+        assert!(simulation.velocity(load).unwrap().distance(Vec3::X * 2.0) < 0.01);
+        assert!(place(&simulation, shoved).distance(at(54.5, 1.0, 50.0)) < 0.1, "{}", place(&simulation, shoved));
+        simulation.cast.attach(&world, load, None).unwrap();
+        let is_thrown = simulation.set_velocity(load, Vec3::NEG_X).is_ok();
+        run(&mut simulation, &world, 1.0);
+        assert_eq!(is_thrown, motion == Motion::Dynamic);
+        assert!((place(&simulation, load).y - if is_thrown { 0.5 } else { 1.0 }).abs() < 0.01);
+    }
 }
 
 #[test]

@@ -60,6 +60,14 @@ impl Scene<'_> {
     }
 }
 
+/// Where a move ends instead, if it would gain height on a cliff. Only on the way down may it go over a bump.
+fn held_back(from: DVec3, to: DVec3, ground_m: f64, slope: DVec2) -> Option<DVec3> {
+    let (uphill, gain_m) = (slope.normalize(), ground_m - from.y.max(to.y));
+    let is_descending = (to - from).xz().normalize_or_zero().dot(uphill) < -0.5;
+    let allowed_m = if is_descending { f64::from(KNEE_M) } else { 1e-9 };
+    (gain_m > allowed_m).then(|| to.with_xz(to.xz() - uphill * (gain_m / slope.length() + 1e-3).min(RADIUS_M.into())))
+}
+
 impl Walker {
     /// Out of the ground, the deep, and whatever it has been put in.
     pub(super) fn surface(&mut self, scene: &Scene) {
@@ -116,11 +124,9 @@ impl Walker {
             match (ground_m > floor_m.max(to.y - cling_m)).then(|| self.cliff(scene, to.xz(), ground_m)).flatten() {
                 None => floor_m = floor_m.max(ground_m),
                 Some(slope) => {
-                    let (uphill, gain_m) = (slope.normalize(), ground_m - from.y.max(to.y));
-                    let is_descending = (to - from).xz().normalize_or_zero().dot(uphill) < -0.5;
                     stance.cliff = (ground_m > to.y).then_some(slope).or(stance.cliff);
-                    if gain_m > if is_descending { f64::from(KNEE_M) } else { 1e-9 } {
-                        to = to.with_xz(to.xz() - uphill * (gain_m / slope.length() + 1e-3).min(RADIUS_M.into()));
+                    if let Some(lower) = held_back(from, to, ground_m, slope) {
+                        to = lower;
                         continue;
                     }
                     stance.feet.y = to.y.max(ground_m);
@@ -141,7 +147,8 @@ impl Walker {
                 (to.y, stance.has_hit_head) = (to.y + f64::from(depth_m / normal.y), true);
             } else {
                 let (way, share) = normal.with_y(0.0).normalize_and_length();
-                to += (way * (depth_m / share).min(RADIUS_M)).as_dvec3();
+                // Stepping aside makes no room under a low ceiling.
+                to += (way * Some(depth_m / share).filter(|&aside_m| aside_m <= RADIUS_M)?).as_dvec3();
                 if let Party::Actor(id) = party
                     && is_loose
                     && pushed.replace(id) != Some(id)
