@@ -17,6 +17,8 @@ use crate::world::{Thing, World};
 const MAX_SLOPE: f64 = 1.19;
 /// if it does so for this far both above and below. Anything smaller is a bump.
 const CLIFF_SPAN_M: f64 = 0.4;
+/// A place on a cliff must be flatter than this to give a foothold.
+const MAX_LEDGE_SLOPE: f64 = 0.5;
 /// In deeper water than this, it swims.
 const WADING_M: f64 = 1.4;
 const MAX_FALL_SPEED: f64 = 55.0;
@@ -58,6 +60,14 @@ impl Scene<'_> {
     }
 }
 
+/// Where a move ends instead, if it would gain height on a cliff. Only on the way down may it go over a bump.
+fn held_back(from: DVec3, to: DVec3, ground_m: f64, slope: DVec2) -> Option<DVec3> {
+    let (uphill, gain_m) = (slope.normalize(), ground_m - from.y.max(to.y));
+    let is_descending = (to - from).xz().normalize_or_zero().dot(uphill) < -0.5;
+    let allowed_m = if is_descending { f64::from(KNEE_M) } else { 1e-9 };
+    (gain_m > allowed_m).then(|| to.with_xz(to.xz() - uphill * (gain_m / slope.length() + 1e-3).min(RADIUS_M.into())))
+}
+
 impl Walker {
     /// Out of the ground, the deep, and whatever it has been put in.
     pub(super) fn surface(&mut self, scene: &Scene) {
@@ -85,7 +95,9 @@ impl Walker {
             self.airborne_s = self.airborne_s.min(GRACE_S);
             return self.escape(scene);
         };
-        (self.feet, self.carried, self.uphill) = (feet, carried, cliff.map(DVec2::normalize));
+        (self.feet, self.carried) = (feet, carried);
+        // It cannot steer back up between one bump and the next.
+        self.uphill = cliff.map(DVec2::normalize).or(self.uphill.filter(|_| !is_standing && rise < 0.0));
         self.rise = if has_hit_head { rise.min(0.0) } else { rise };
         self.airborne_s += seconds;
         if is_standing && self.rise <= 0.0 {
@@ -112,11 +124,9 @@ impl Walker {
             match (ground_m > floor_m.max(to.y - cling_m)).then(|| self.cliff(scene, to.xz(), ground_m)).flatten() {
                 None => floor_m = floor_m.max(ground_m),
                 Some(slope) => {
-                    let (uphill, gain_m) = (slope.normalize(), ground_m - from.y.max(to.y));
-                    let is_descending = (to - from).xz().normalize_or_zero().dot(uphill) < -0.5;
                     stance.cliff = (ground_m > to.y).then_some(slope).or(stance.cliff);
-                    if gain_m > if is_descending { f64::from(KNEE_M) } else { 1e-9 } {
-                        to = to.with_xz(to.xz() - uphill * (gain_m / slope.length() + 1e-3).min(RADIUS_M.into()));
+                    if let Some(lower) = held_back(from, to, ground_m, slope) {
+                        to = lower;
                         continue;
                     }
                     stance.feet.y = to.y.max(ground_m);
@@ -137,7 +147,8 @@ impl Walker {
                 (to.y, stance.has_hit_head) = (to.y + f64::from(depth_m / normal.y), true);
             } else {
                 let (way, share) = normal.with_y(0.0).normalize_and_length();
-                to += (way * (depth_m / share).min(RADIUS_M)).as_dvec3();
+                // Stepping aside makes no room under a low ceiling.
+                to += (way * Some(depth_m / share).filter(|&aside_m| aside_m <= RADIUS_M)?).as_dvec3();
                 if let Party::Actor(id) = party
                     && is_loose
                     && pushed.replace(id) != Some(id)
@@ -151,12 +162,17 @@ impl Walker {
 
     /// The slope at `xz`, if that is on a cliff.
     fn cliff(&mut self, scene: &Scene, xz: DVec2, ground_m: f64) -> Option<DVec2> {
-        let mut rise = |way: DVec2| {
-            (self.ground.height_m(&scene.world.heights, xz + way * CLIFF_SPAN_M) - ground_m) / CLIFF_SPAN_M
+        let mut steepness = |span_m: f64| {
+            let mut rise =
+                |way: DVec2| (self.ground.height_m(&scene.world.heights, xz + way * span_m) - ground_m) / span_m;
+            let slope = 0.5 * DVec2::from(DVec2::AXES.map(|axis| rise(axis) - rise(-axis)));
+            let uphill = slope.normalize_or_zero();
+            (rise(uphill).min(-rise(-uphill)), slope)
         };
-        let slope = 0.5 * DVec2::from(DVec2::AXES.map(|axis| rise(axis) - rise(-axis)));
-        let uphill = slope.try_normalize()?;
-        (rise(uphill).min(-rise(-uphill)) > MAX_SLOPE).then_some(slope)
+        let near = Some(steepness(CLIFF_SPAN_M)).filter(|near| near.0 > MAX_LEDGE_SLOPE)?;
+        Some(if near.0 > MAX_SLOPE { near } else { steepness(3.0 * CLIFF_SPAN_M) })
+            .filter(|it| it.0 > MAX_SLOPE)
+            .map(|it| it.1)
     }
 
     /// What it would overlap most with its feet there, if by more than `least_m`.
