@@ -12,7 +12,7 @@ use crate::world::ExportFormat;
 
 pub fn run(ExportArgs { output, error, source }: &ExportArgs) -> Result<()> {
     let (inputs, format) =
-        (Inputs::new(&source.input, &source.scene)?.as_user(&source.name), ExportFormat::of(output)?);
+        (Inputs::new(&source.input, &source.scene)?.joining_as(&source.name), ExportFormat::of(output)?);
     let is_terrain = !matches!(format, ExportFormat::World | ExportFormat::Objects);
     ensure!(
         inputs.exhibit.is_none() || !is_terrain,

@@ -99,7 +99,7 @@ impl Inputs {
     }
 
     /// With the name to join a shared world under.
-    pub fn as_user(self, name: &str) -> Self {
+    pub fn joining_as(self, name: &str) -> Self {
         Self { user: name.into(), ..self }
     }
 

@@ -52,7 +52,7 @@ pub struct Built {
 
 impl Scene {
     pub fn load(args: &Common) -> Result<Self> {
-        let inputs = Inputs::new(&args.source.input, &args.source.scene)?.as_user(&args.source.name);
+        let inputs = Inputs::new(&args.source.input, &args.source.scene)?.joining_as(&args.source.name);
         Self::of(inputs, args, build_world)
     }
 
@@ -60,7 +60,7 @@ impl Scene {
     pub fn open(files: &[PathBuf], args: &Common) -> Result<Self> {
         let SceneOptions { script_time, script_memory, .. } = args.source.scene;
         let typed = SceneOptions { script_time, script_memory, ..SceneOptions::default() };
-        Self::of(Inputs::new(files, &typed)?.as_user(&args.source.name), args, build_world)
+        Self::of(Inputs::new(files, &typed)?.joining_as(&args.source.name), args, build_world)
     }
 
     #[cfg(feature = "net")]

@@ -17,10 +17,8 @@ use super::{has_extension, print, values};
 use crate::editor::Session;
 use crate::formats;
 pub use crate::script::Scripts;
-use crate::script::{DEFINITIONS, Limits, Loaded, Stage};
+use crate::script::{DEFINITIONS, Limits, Loaded, MAX_SOURCE_BYTES, Stage};
 use crate::world::{Edit, Setting, World};
-
-const MAX_SOURCE_BYTES: u64 = 16 << 20;
 
 #[derive(Args)]
 pub struct ScriptArgs {
@@ -57,7 +55,7 @@ pub fn sandbox(options: &SceneOptions) -> Result<Scripts> {
 }
 
 pub fn run_file(scripts: &mut Scripts, file: &Path, stage: Stage) -> Result<()> {
-    scripts.run(&file.display().to_string(), &formats::read_text(file, MAX_SOURCE_BYTES)?, stage)
+    scripts.run(&file.display().to_string(), &formats::read_text(file, MAX_SOURCE_BYTES as u64)?, stage)
 }
 
 /// Outside a window. If the script turns the camera, that becomes the world's view.
@@ -83,12 +81,12 @@ pub fn of_scene(world: &mut World, options: &SceneOptions) -> Result<Option<Scri
 pub fn run(ScriptArgs { file, output, play, source, .. }: &ScriptArgs) -> Result<()> {
     let Some(file) = file else { return print(DEFINITIONS.trim_end()) };
     // What can be checked before a large world is opened is.
-    formats::read_text(file, MAX_SOURCE_BYTES)?;
+    formats::read_text(file, MAX_SOURCE_BYTES as u64)?;
     if let Some(output) = output {
         ensure!(has_extension(output, "world"), "{}: a script writes a .world; `export` converts it", output.display());
         scene::check_output(output, &[])?;
     }
-    let inputs = Inputs::new(&source.input, &source.scene)?.as_user(&source.name);
+    let inputs = Inputs::new(&source.input, &source.scene)?.joining_as(&source.name);
     if inputs.invite.is_some() {
         inputs.options.check_for_shared_world()?;
     }

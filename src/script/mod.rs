@@ -26,6 +26,7 @@ use glam::DVec3;
 use mlua::{AppDataRefMut, Function, Lua, MultiValue};
 
 pub use play::Play;
+pub use sandbox::MAX_SOURCE_BYTES;
 
 use crate::editor::Session;
 use crate::physics::{Event, STEP_S, Simulation};

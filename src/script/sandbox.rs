@@ -8,7 +8,8 @@ use super::faults::{self, Plain};
 use super::host::Host;
 
 /// Compiling cannot be interrupted.
-const MAX_SOURCE_BYTES: usize = 4 << 20;
+/// Of one script.
+pub const MAX_SOURCE_BYTES: usize = 4 << 20;
 /// They read files, load code, or reach into other functions.
 const REMOVED: [&str; 6] = ["require", "loadstring", "getfenv", "setfenv", "collectgarbage", "debug"];
 

@@ -201,3 +201,97 @@ fn at_any_display_scale_the_picture_fills_the_window_and_the_brush_is_under_the_
         desktop.quit();
     }
 }
+
+#[cfg(feature = "script")]
+impl Desktop {
+    /// Into the field that has the focus.
+    fn enter(&mut self, line: &str) {
+        self.xdo(&format!("type {line}"));
+        self.settle();
+        self.press("Return");
+    }
+}
+
+#[cfg(feature = "script")]
+#[test]
+fn the_console_edits_play_is_taken_back_and_a_walker_is_stopped_by_a_wall() {
+    let folder = folder();
+    let mut desktop = open(&folder, "--grass=false --object barn,128,,120");
+    desktop.press("F4");
+    desktop.enter("terrain.set_water(7)");
+    desktop.until_title_has("land.png*");
+    desktop.enter("while(true)do(math.abs)(1)end");
+    desktop.press("F5");
+    desktop.until_title_has("playing");
+    desktop.enter("terrain.set_water(30)");
+    desktop.press("F5");
+    assert!(!desktop.title().contains("playing"));
+    desktop.enter("camera.look(vector.create(128,22,132),vector.create(128,22,0))");
+    desktop.press("F4 2");
+    desktop.until_title_has("eye 128.0,21.7,132.0");
+    desktop.xdo("keydown shift keydown w");
+    desktop.until("walking north", |desktop| desktop.eye().z < 130.0);
+    let mut last = DVec3::ZERO;
+    desktop.until("a halt", |desktop| {
+        desktop.settle();
+        std::mem::replace(&mut last, desktop.eye()) == last
+    });
+    desktop.xdo("keyup w keyup shift");
+    assert!((121.0..130.0).contains(&last.z), "{last}");
+    desktop.name_file("ctrl+s", "a");
+    desktop.until_title_has("a.world");
+    desktop.press("Escape");
+    desktop.quit();
+    assert_eq!(Store::read(&folder.path("a.world")).unwrap().water_m, Some(7.0));
+}
+
+#[cfg(all(feature = "net", feature = "script"))]
+#[test]
+fn a_window_that_has_joined_shows_the_others_work_and_shares_its_own() {
+    use timberline::net::{Client, Presence};
+
+    let folder = folder();
+    folder.succeed("export land.png --height-range 0,40 -o a.world");
+    let (_server, invite) = crate::sharing::Process::server(&folder, "a.world");
+    let view = VIEW.replace("--bloom=false", "--grass=false");
+    let mut desktop =
+        Desktop::open(&mut folder.command(&format!("join {invite} --name bob --size 900x560 {view}")), "1");
+    let (mut client, mut session) = Client::join(&invite, "ann", |_| true).unwrap();
+    desktop.until_title_has("2 here");
+    assert!(desktop.title().contains("| shared world |"));
+    let (first, blue) = (session.world().hash().unwrap(), |desktop: &Desktop| {
+        let pixels = desktop.pixels(900 * 560);
+        pixels[3 * (900 * 450 + 450)..][..3].to_vec()
+    });
+
+    desktop.dig();
+    desktop.press("c");
+    desktop.enter("hello");
+    desktop.until("the stroke and the line", |_| {
+        client.sync(&mut session);
+        let has_brush =
+            client.peers().any(|(_, peer)| peer.name == "bob" && peer.presence.is_some_and(|it| it.brush.is_some()));
+        let is_dug = session.world().heights.ground_under(ground_at([450, 150])) < 19.5;
+        has_brush && is_dug && client.chat().iter().any(|line| line.text == "hello")
+    });
+    let dry = blue(&desktop);
+    client.show_at(Presence {
+        eye: [128.0, 60.0, 128.0],
+        forward: [1.0, 0.0, 0.0],
+        brush: Some(([128.0, 20.0, 128.0], 9.0)),
+    });
+    session.apply("flood", timberline::world::Edit::Water(Some(40.0))).unwrap();
+    desktop.until("the flood", |desktop| {
+        client.sync(&mut session);
+        blue(desktop).iter().zip(&dry).any(|(now, then)| now.abs_diff(*then) > 20)
+    });
+
+    desktop.press("ctrl+z");
+    desktop.until("the undo, which leaves the water", |_| {
+        client.sync(&mut session);
+        session.world().water_m.is_some()
+            && World { water_m: None, ..World::clone(session.world()) }.hash().unwrap() == first
+    });
+    desktop.press("Escape");
+    desktop.quit();
+}

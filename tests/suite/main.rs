@@ -12,6 +12,7 @@ mod forest;
 mod ground;
 mod heightmaps;
 mod layers;
+mod living;
 mod memory;
 mod models;
 mod post;
