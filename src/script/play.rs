@@ -26,6 +26,8 @@ impl Play {
         play.session.finish();
         let mut view = *camera;
         scripts.start(play.stage(&mut view)).inspect_err(|_| scripts.stop())?;
+        // Undoing the start would put props back beside the bodies that they have become.
+        play.session.clear_history();
         *camera = view;
         Ok(play)
     }

@@ -1,6 +1,6 @@
 //! The bar along the top, and the keys that stand for its buttons.
 
-use egui::{Align2, Button, Context, Key, Modifiers, Ui};
+use egui::{Align, Align2, Button, Context, Key, Layout, Modifiers, Ui};
 
 use super::dialog::Purpose;
 use super::tools::Tool;
@@ -24,33 +24,10 @@ impl Editor {
     pub(super) fn bar(&mut self, ui: &mut Ui, controls: &mut Controls) {
         egui::Panel::top("bar").show(ui, |ui| {
             ui.horizontal(|ui| {
-                ui.menu_button("File", |ui| self.file_menu(ui, controls));
-                for (label, name, is_undo) in
-                    [("Undo", self.session.undo_name(), true), ("Redo", self.session.redo_name(), false)]
-                {
-                    if ui
-                        .add_enabled(name.is_some(), Button::new(label))
-                        .on_hover_text(name.unwrap_or_default())
-                        .clicked()
-                    {
-                        self.travel(is_undo);
-                    }
-                }
-                ui.separator();
-                let shown = &mut self.shown;
-                let windows =
-                    [&mut shown.objects, &mut shown.sky, &mut shown.map, &mut shown.workshop, &mut shown.keys];
-                for (is_shown, label) in
-                    windows.into_iter().zip(["Objects", "Sun and water", "Map", "Tree workshop", "Keys"])
-                {
-                    ui.toggle_value(is_shown, label);
-                }
-                #[cfg(feature = "net")]
-                ui.toggle_value(&mut self.share.is_shown, "Share");
-                #[cfg(feature = "script")]
-                self.play_buttons(ui, controls);
-                ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                     self.is_open &= !ui.add(Button::new("Close").shortcut_text("Tab")).clicked();
+                    let rest = |ui: &mut Ui| egui::ScrollArea::horizontal().show(ui, |ui| self.buttons(ui, controls));
+                    ui.with_layout(Layout::left_to_right(Align::Center), rest);
                 });
             });
         });
@@ -65,6 +42,27 @@ impl Editor {
                 });
             });
         }
+    }
+
+    fn buttons(&mut self, ui: &mut Ui, controls: &mut Controls) {
+        ui.menu_button("File", |ui| self.file_menu(ui, controls));
+        for (label, name, is_undo) in
+            [("Undo", self.session.undo_name(), true), ("Redo", self.session.redo_name(), false)]
+        {
+            if ui.add_enabled(name.is_some(), Button::new(label)).on_hover_text(name.unwrap_or_default()).clicked() {
+                self.travel(is_undo);
+            }
+        }
+        ui.separator();
+        let shown = &mut self.shown;
+        let windows = [&mut shown.objects, &mut shown.sky, &mut shown.map, &mut shown.workshop, &mut shown.keys];
+        for (is_shown, label) in windows.into_iter().zip(["Objects", "Sun and water", "Map", "Tree workshop", "Keys"]) {
+            ui.toggle_value(is_shown, label);
+        }
+        #[cfg(feature = "net")]
+        ui.toggle_value(&mut self.share.is_shown, "Share");
+        #[cfg(feature = "script")]
+        self.play_buttons(ui, controls);
     }
 
     fn file_menu(&mut self, ui: &mut Ui, controls: &Controls) {

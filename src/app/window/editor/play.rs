@@ -162,7 +162,7 @@ impl Editor {
 
     pub(super) fn console(&mut self, context: &Context, area: Rect, controls: &mut Controls) {
         let mut is_open = self.life.shows_console;
-        let window = Window::new("Console").open(&mut is_open).collapsible(false).default_size(vec2(480.0, 150.0));
+        let window = Window::new("Console").open(&mut is_open).collapsible(false).default_size(vec2(480.0, 230.0));
         window.pivot(egui::Align2::CENTER_BOTTOM).default_pos(area.center_bottom() - vec2(0.0, 8.0)).show(
             context,
             |ui| {
@@ -174,7 +174,7 @@ impl Editor {
                 lines.show(ui, |ui| {
                     for (line, is_error) in &self.life.lines {
                         let text = RichText::new(line).monospace();
-                        ui.label(if *is_error { text.color(ui.visuals().error_fg_color) } else { text });
+                        ui.label(if *is_error { text.color(egui::Color32::LIGHT_RED) } else { text });
                     }
                 });
                 if let Some(line) = self.life.prompt(ui) {
