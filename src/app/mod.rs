@@ -10,6 +10,7 @@ mod export;
 mod gpu;
 mod info;
 mod inputs;
+mod interrupt;
 mod model_names;
 mod planting;
 #[cfg(feature = "script")]
@@ -40,7 +41,7 @@ use cli::{Cli, Command};
 /// Exits with 0 on success, 2 for a wrong command line and 1 for any other failure.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let outcome = match cli.command.unwrap_or(Command::View(cli.view)) {
+    let outcome = interrupt::watch().and_then(|()| match cli.command.unwrap_or(Command::View(cli.view)) {
         Command::View(args) => window::run(&args),
         Command::Render(args) => render::run(&args),
         Command::Bench(args) => bench::run(&args),
@@ -60,7 +61,7 @@ pub fn main() -> ExitCode {
             print(String::from_utf8_lossy(&script).trim_end())
         }
         Command::Devices { json } => devices::run(json),
-    };
+    });
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {}", message_of(&error));
     ExitCode::FAILURE

@@ -77,7 +77,7 @@ pub fn serve(ServeArgs { world: file, listen, address, new_invite }: &ServeArgs)
     let hosting = Hosting { address: address.clone(), renews_invite: *new_invite, ..hosting(*listen) };
     let log = hosting.log.clone();
     let mut server = Server::start(store, world, hosting)?;
-    ctrlc::set_handler(server.stopper())?;
+    super::interrupt::divert(server.stopper());
     print(&server.invite().to_string())?;
     let reach = if listen.ip().is_loopback() {
         "on this machine (--listen 0.0.0.0:0 lets others in)"

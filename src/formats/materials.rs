@@ -26,7 +26,7 @@ const RULE_KEYS: &str = "material, slope, height, altitude, shore, moisture, pat
 pub struct GroundFile {
     pub mask: Option<Picture>,
     pub materials: Vec<MaterialEntry>,
-    pub rules: Vec<RuleEntry>,
+    pub rules: Vec<Rule<Name>>,
 }
 
 pub struct Name {
@@ -54,16 +54,30 @@ pub enum Roughness {
     Mapped(Picture),
 }
 
-pub struct RuleEntry {
-    pub material: Name,
+/// A range that the file leaves out runs from -inf to inf.
+pub struct Rule<Material> {
+    pub material: Material,
     pub slope_degrees: [f32; 2],
     pub height_m: [f32; 2],
+    /// From 0 in the valleys to 1 on the summits.
     pub altitude: [f32; 2],
+    /// Above the water.
     pub shore_m: [f32; 2],
+    /// From -1 to 1.
     pub moisture: [f32; 2],
+    /// The share of the ground that it covers.
     pub patches: f32,
     pub softness: f32,
+    /// From -1 to 1.
     pub hollows: f32,
+}
+
+impl<Material> Rule<Material> {
+    /// The same rule for a material that is known in another way.
+    pub fn laying<Other>(&self, material: Other) -> Rule<Other> {
+        let Self { slope_degrees, height_m, altitude, shore_m, moisture, patches, softness, hollows, .. } = *self;
+        Rule { material, slope_degrees, height_m, altitude, shore_m, moisture, patches, softness, hollows }
+    }
 }
 
 /// Not yet opened, so that only a few need be in memory at once.
@@ -119,8 +133,8 @@ fn material(keys: &Keys) -> Result<MaterialEntry> {
     Ok(entry)
 }
 
-fn rule(keys: &Keys) -> Result<RuleEntry> {
-    Ok(RuleEntry {
+fn rule(keys: &Keys) -> Result<Rule<Name>> {
+    Ok(Rule {
         material: keys.needed_name("material")?,
         slope_degrees: keys.range("slope", 0.0..=90.0)?,
         height_m: keys.range("height", -1e6..=1e6)?,

@@ -4,6 +4,7 @@
 
 mod camera_path;
 mod decals;
+mod draft;
 mod drape;
 pub mod effect;
 pub mod heightmap;
@@ -22,6 +23,7 @@ mod toml_text;
 
 pub use camera_path::read_camera_path;
 pub use decals::{DecalRow, DecalTable, read_decal_picture};
+pub(crate) use draft::{abandon_drafts, draft_in};
 pub use drape::read_drape;
 pub use heightmap::{Encoding, Heightmap, Hints, Summary, Units};
 pub use input::read_text;

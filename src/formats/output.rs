@@ -90,8 +90,7 @@ fn replace(path: &Path, write: impl FnOnce(&mut File) -> Result<()>) -> Result<(
     if old_permissions.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(io::Error::from(ErrorKind::PermissionDenied).into());
     }
-    // `tempfile` would create the file for its owner only, whatever the umask.
-    let mut file = tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path))?;
+    let mut file = super::draft_in(folder_of(path))?;
     if let Some(permissions) = old_permissions {
         // File systems without permissions, such as FAT, refuse this and lose nothing by it.
         let _ = file.as_file().set_permissions(permissions);
@@ -116,7 +115,9 @@ fn explain(error: io::Error) -> anyhow::Error {
         ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => {
             anyhow!("permission denied; make the file and its folder writable, or choose another path")
         }
-        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => anyhow!("no space left on the drive; free some"),
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+            anyhow!("no space left on the drive; free some")
+        }
         _ => anyhow!("{error}; choose another path"),
     }
 }

@@ -7,6 +7,7 @@ use glam::{DVec3, Vec3};
 use rapier3d::prelude::{MassProperties, RigidBodyHandle};
 
 use super::ground::{Bearing, Form};
+use super::heaps::Heaps;
 use super::shapes::{Fit, Solid, placement_of};
 use super::{Body, MAX_SPEED, Motion, Party, Simulation, checks};
 use crate::math::Rect;
@@ -113,9 +114,10 @@ impl Simulation {
             count <= room,
             "{count} props are dynamic, but there is room for {room}; make some of their kinds fixed"
         );
-        checks::spread(
-            lifted.iter().map(|(_, _, unit, placement)| (placement.position, unit.radius_m * placement.scale)),
-        )?;
+        let mut heaps = Heaps::default();
+        for (number, (_, _, unit, placement)) in (0..).zip(&lifted) {
+            heaps.put(ActorId(number), placement.position, unit.radius_m * placement.scale)?;
+        }
         let changes = lifted.iter().map(|&(object, ..)| Change::remove(Thing::Prop(*object))).collect();
         for (object, body, unit, placement) in lifted {
             let id = self.cast.add(Actor::new(object.kind, placement))?;
@@ -132,8 +134,7 @@ impl Simulation {
         let prop = world.props.kinds().get(kind as usize);
         let unit =
             self.fit(prop.with_context(|| format!("the world has no model number {kind}; add it first"))?, &body);
-        self.check(&body, &unit, &placement)?;
-        self.build(id, body, unit, &placement);
+        self.build_checked(id, body, unit, &placement)?;
         self.settle_body(world, id);
         Ok(())
     }
@@ -141,6 +142,7 @@ impl Simulation {
     /// Removes the actor, and its body if it has one.
     pub fn remove(&mut self, id: ActorId) {
         self.cast.remove(id);
+        self.heaps.take(id);
         self.remove_body(id);
     }
 
@@ -193,9 +195,7 @@ impl Simulation {
     pub(super) fn put_body(&mut self, id: ActorId, placement: &Placement) -> Result<()> {
         let Some(Rigid { body, unit, .. }) = self.bodies.get(&id) else { return Ok(()) };
         let body = Body { velocity: body.velocity.clamp_length_max(0.999 * MAX_SPEED), ..*body };
-        self.check(&body, unit, placement)?;
-        self.build(id, body, unit.clone(), placement);
-        Ok(())
+        self.build_checked(id, body, unit.clone(), placement)
     }
 
     /// If its actor has been let go of since the last step, it can be thrown already.
@@ -209,8 +209,10 @@ impl Simulation {
         self.bodies.remove(&id).inspect(|rigid| self.zones.dismiss(rigid));
     }
 
-    /// After kinds have changed. A body whose kind is gone, or no longer suits one, is removed.
+    /// After kinds have changed. An actor whose kind is gone is removed, and so is a body that its kind no longer suits.
     pub(super) fn refit_bodies(&mut self, world: &World) {
+        let orphans = self.cast.iter().filter(|(_, actor)| actor.kind as usize >= world.props.kinds().len());
+        Vec::from_iter(orphans.map(|(id, _)| id)).into_iter().for_each(|id| self.remove(id));
         for id in Vec::from_iter(self.bodies.keys().copied()) {
             let (rigid, actor) = (&self.bodies[&id], self.cast.get(id));
             let prop = actor.and_then(|actor| world.props.kinds().get(actor.kind as usize));
@@ -234,6 +236,15 @@ impl Simulation {
         checks::size(radius_m)?;
         let overhang_m = radius_m + unit.centre.length() * placement.scale;
         if body.motion == Motion::Dynamic { checks::on_map(placement.position, overhang_m, self.map_m) } else { Ok(()) }
+    }
+
+    fn build_checked(&mut self, id: ActorId, body: Body, unit: Fit, placement: &Placement) -> Result<()> {
+        self.check(&body, &unit, placement)?;
+        if self.cast.get(id).is_some_and(|actor| motion_of(actor, &body) == Motion::Dynamic) {
+            self.heaps.put(id, placement.position, unit.radius_m * placement.scale)?;
+        }
+        self.build(id, body, unit, placement);
+        Ok(())
     }
 
     fn build(&mut self, id: ActorId, body: Body, unit: Fit, placement: &Placement) {

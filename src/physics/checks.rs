@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 
 use anyhow::{Result, ensure};
-use glam::{DVec2, DVec3, I64Vec3, Quat, Vec3, Vec3Swizzles};
-use rustc_hash::FxHashMap;
+use glam::{DVec2, DVec3, Quat, Vec3, Vec3Swizzles};
 
 use super::Body;
 use crate::world::MAX_HEIGHT_M;
@@ -15,7 +14,6 @@ pub const MAX_SPEED: f32 = 400.0;
 /// The most triggers at a time.
 pub const MAX_TRIGGERS: usize = 1024;
 pub const HEIGHTS_M: RangeInclusive<f64> = -2.0 * MAX_HEIGHT_M..=2.0 * MAX_HEIGHT_M;
-const MAX_HEAP: usize = 64;
 const SIZES_M: RangeInclusive<f64> = 0.01..=500.0;
 
 pub fn within(what: &str, value: impl Into<f64>, range: RangeInclusive<f64>) -> Result<()> {
@@ -50,21 +48,6 @@ pub fn placement(placement: &Placement) -> Result<()> {
 
 pub fn size(radius_m: f32) -> Result<()> {
     within("the body's size in metres", 2.0 * radius_m, SIZES_M)
-}
-
-/// Of places and radii. The time of a step goes with the square of the number of bodies that overlap.
-pub fn spread(bodies: impl Iterator<Item = (DVec3, f32)>) -> Result<()> {
-    let mut heaps = FxHashMap::<(i32, I64Vec3), usize>::default();
-    for (position, radius_m) in bodies {
-        let size = radius_m.log2().ceil();
-        let count = heaps.entry((size as i32, (position / f64::from(size.exp2())).floor().as_i64vec3())).or_default();
-        *count += 1;
-        ensure!(
-            *count <= MAX_HEAP,
-            "over {MAX_HEAP} dynamic props lie in each other at {position:.1}; spread them out"
-        );
-    }
-    Ok(())
 }
 
 pub fn on_map(position: DVec3, overhang_m: f32, map_m: DVec2) -> Result<()> {

@@ -7,6 +7,7 @@ mod bodies;
 mod checks;
 mod contacts;
 mod ground;
+mod heaps;
 mod motion;
 mod rays;
 mod scenery;
@@ -131,6 +132,7 @@ pub struct Simulation {
     zones: Zones,
     ground: Ground,
     shapes: Shapes,
+    heaps: heaps::Heaps,
     contacts: Contacts,
     triggers: Triggers,
     walker: Option<Walker>,
@@ -147,6 +149,7 @@ impl Simulation {
             zones: Zones::default(),
             ground: Ground::default(),
             shapes: Shapes::default(),
+            heaps: Default::default(),
             contacts: Contacts::default(),
             triggers: Triggers::default(),
             walker: None,
@@ -161,6 +164,7 @@ impl Simulation {
         self.steps += 1;
         self.cast.seconds += STEP_S;
         self.follow_actors(world);
+        self.heaps = Default::default();
         self.zones.regroup(&mut self.bodies, self.steps);
         self.prepare_bodies(world);
         self.zones.step(self.walker.as_ref().map(|walker| walker.feet));

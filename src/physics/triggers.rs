@@ -11,6 +11,9 @@ use super::shapes::{Fit, Solid};
 use super::{Event, MAX_TRIGGERS, Party, PartyKey, Simulation, checks};
 use crate::world::cast::Placement;
 
+/// Over all triggers. While there are so many, nothing more enters any.
+const MAX_INSIDE: usize = 100_000;
+
 /// Names a trigger. None is used twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TriggerId(pub u64);
@@ -109,13 +112,18 @@ impl Simulation {
         };
         let all = || self.bodies.values().map(|rigid| (&rigid.solid, rigid.came_from)).chain(path_of(&Party::Walker));
         let moved = Vec::from_iter(all().filter(|(_, from)| from.is_some()));
+        let mut room = MAX_INSIDE.saturating_sub(self.triggers.all.values().map(|trigger| trigger.inside.len()).sum());
         for (&id, trigger) in &mut self.triggers.all {
             let resting =
                 Vec::from_iter(trigger.is_new.then(all).into_iter().flatten().filter(|(_, from)| from.is_none()));
             for &(solid, from) in moved.iter().chain(&resting) {
+                if room == 0 {
+                    break;
+                }
                 if trigger.is_met(solid, from.unwrap_or(solid.centre))
                     && trigger.inside.insert(solid.party.key(), solid.party).is_none()
                 {
+                    room -= 1;
                     events.push(Event::Trigger { trigger: id, party: solid.party, is_inside: true });
                 }
             }

@@ -11,7 +11,6 @@ use mlua::{AppDataRefMut, Function, Lua};
 use rustc_hash::FxHashMap;
 
 use super::clock::Clock;
-use super::crowding::Crowding;
 use super::draft::{Draft, census};
 use super::faults::{self, Plain};
 use super::hooks::{Hooks, On};
@@ -19,7 +18,7 @@ use super::ledger::{CHANGE_BYTES, Ledger};
 use super::output::Output;
 use super::{Loaded, Shelf, Stage};
 use crate::physics::{Event, Simulation, TriggerId};
-use crate::world::cast::{ActorId, Placement};
+use crate::world::cast::ActorId;
 use crate::world::{Dirty, Edit, Heights, World};
 
 /// With its body and its collider.
@@ -43,10 +42,11 @@ pub struct Host {
 
 pub struct Playing {
     pub number: u64,
-    crowding: Crowding,
     /// From before it.
     hooks: Rc<Hooks>,
     triggers: BTreeMap<u64, TriggerId>,
+    /// The same, the other way round.
+    numbers: BTreeMap<TriggerId, u64>,
 }
 
 /// One script's top level, line of the console, or handler.
@@ -208,18 +208,12 @@ impl Host {
         Ok(())
     }
 
-    /// Before the body of an actor is put somewhere.
-    pub fn admit(&mut self, id: ActorId, placement: &Placement) -> Result<()> {
-        let (simulation, world) = self.call.play()?;
-        self.playing.as_mut().map_or(Ok(()), |playing| playing.crowding.admit(simulation, world, id, placement))
-    }
-
     pub fn begin_play(&mut self) {
         self.playing = Some(Playing {
             number: self.next_number(),
-            crowding: Crowding::default(),
             hooks: self.hooks.clone(),
             triggers: BTreeMap::new(),
+            numbers: BTreeMap::new(),
         });
     }
 
@@ -231,12 +225,18 @@ impl Host {
 
     /// Makes the simulation's triggers those of the hooks.
     pub fn set_triggers(&mut self, simulation: &mut Simulation) -> Result<()> {
-        let Some(Playing { triggers, .. }) = &mut self.playing else { return Ok(()) };
+        let Some(Playing { triggers, numbers, .. }) = &mut self.playing else { return Ok(()) };
         let gone = triggers.extract_if(.., |number, _| !self.hooks.triggers.contains_key(number));
-        gone.for_each(|(_, id)| simulation.remove_trigger(id));
+        for (_, id) in gone {
+            simulation.remove_trigger(id);
+            numbers.remove(&id);
+        }
         for (&number, trigger) in &self.hooks.triggers {
             if let std::collections::btree_map::Entry::Vacant(entry) = triggers.entry(number) {
-                entry.insert(simulation.add_trigger(trigger.volume, trigger.position, trigger.rotation)?);
+                numbers.insert(
+                    *entry.insert(simulation.add_trigger(trigger.volume, trigger.position, trigger.rotation)?),
+                    number,
+                );
             }
         }
         Ok(())
@@ -248,8 +248,8 @@ impl Host {
                 [Some(actor), None].map(|of| has_begun.then_some(On::Contact(of)))
             }
             Event::Trigger { trigger, is_inside, .. } => {
-                let own = self.playing.iter().flat_map(|playing| &playing.triggers).find(|(_, id)| **id == trigger);
-                [own.map(|(&number, _)| if is_inside { On::Enter(number) } else { On::Leave(number) }), None]
+                let own = self.playing.as_ref().and_then(|playing| playing.numbers.get(&trigger));
+                [own.map(|&number| if is_inside { On::Enter(number) } else { On::Leave(number) }), None]
             }
         }
     }

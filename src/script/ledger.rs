@@ -38,7 +38,7 @@ impl Ledger {
                 self.cover.extend(paint.cover.changed_since(&world.paint.cover));
                 self.tint.extend(paint.tint.changed_since(&world.paint.tint));
             }
-            Edit::TreeKind { .. } => self.other_bytes += TREE_KIND_BYTES,
+            Edit::TreeKind { index, .. } if *index == world.forest.kinds().len() => self.other_bytes += TREE_KIND_BYTES,
             Edit::PropKind { index, kind: Some(prop) } if *index == world.props.kinds().len() => {
                 self.other_bytes += prop.bytes();
             }

@@ -5,7 +5,6 @@
 
 mod api;
 mod clock;
-mod crowding;
 mod draft;
 mod faults;
 mod hooks;

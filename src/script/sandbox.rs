@@ -17,6 +17,7 @@ const REMOVED: [&str; 6] = ["require", "loadstring", "getfenv", "setfenv", "coll
 struct Tools {
     xpcall: Function,
     explain: Function,
+    random: Function,
     randomseed: Function,
 }
 
@@ -35,8 +36,9 @@ pub fn open() -> mlua::Result<Lua> {
         lua.set_app_data(Explanation(faults::placed(faults::place(lua).as_deref(), &faults::thrown(&error))));
         Ok(())
     })?;
-    let randomseed = globals.get::<Table>("math")?.get("randomseed")?;
-    lua.set_app_data(Tools { xpcall: globals.get("xpcall")?, explain, randomseed });
+    let math: Table = globals.get("math")?;
+    let (random, randomseed) = (math.get("random")?, math.get("randomseed")?);
+    lua.set_app_data(Tools { xpcall: globals.get("xpcall")?, explain, random, randomseed });
     Ok(lua)
 }
 
@@ -52,6 +54,13 @@ pub fn seal(lua: &Lua) -> mlua::Result<()> {
 
 pub fn reseed(lua: &Lua) -> mlua::Result<()> {
     tools(lua).randomseed.call(0)
+}
+
+/// Afterwards, the random numbers go on from where they were, whatever `work` has done to them.
+pub fn keeping_chance<T>(lua: &Lua, work: impl FnOnce() -> T) -> mlua::Result<T> {
+    let seed: i32 = tools(lua).random.call(i32::MAX)?;
+    let done = work();
+    tools(lua).randomseed.call(seed).map(|()| done)
 }
 
 fn tools(lua: &Lua) -> mlua::AppDataRef<'_, Tools> {

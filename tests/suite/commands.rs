@@ -132,3 +132,49 @@ fn a_tree_is_saved_exported_shown_and_planted() {
     folder.succeed(&format!("{view} --objects plants.csv -o planted.png"));
     assert!(folder.read("bare.png") != folder.read("planted.png"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn ctrl_c_and_a_full_disk_leave_no_file_half_written() {
+    use std::process::{Command, Stdio};
+
+    let folder = Folder::new();
+    folder.write(
+        "big.r16",
+        Vec::from_iter((0..2 * 3000 * 3000_u32).map(|byte| (byte.wrapping_mul(2_654_435_761) >> 24) as u8)),
+    );
+    std::fs::create_dir(folder.path("out")).unwrap();
+    let files =
+        || Vec::from_iter(std::fs::read_dir(folder.path("out")).unwrap().map(|entry| entry.unwrap().file_name()));
+    for name in ["a.world", "a.tif"] {
+        let args = format!("export big.r16 -o out/{name}");
+        let mut export = folder.interruptible(&args).stderr(Stdio::piped()).spawn().unwrap();
+        while files().is_empty() {
+            assert_eq!(export.try_wait().unwrap(), None);
+        }
+        Command::new("kill").args(["-INT", &export.id().to_string()]).status().unwrap();
+        let output = export.wait_with_output().unwrap();
+        // On a busy machine it may be done before the signal comes.
+        if std::fs::remove_file(folder.path(&format!("out/{name}"))).is_err() {
+            assert!(
+                output.status.code() == Some(1) && String::from_utf8(output.stderr).unwrap().contains("interrupted")
+            );
+        }
+        assert!(files().is_empty(), "{:?}", files());
+
+        // A limit on the size of files fails a write as a full disk does.
+        let limited = ["sh", "-c", "trap '' XFSZ; ulimit -f 200; exec \"$0\" \"$@\""];
+        let output = folder.command_through(&limited, &args).output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            output.status.code() == Some(1) && said.contains(name) && said.contains("no space") && files().is_empty(),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn a_shell_is_told_every_command() {
+    let script = String::from_utf8(Folder::new().succeed("completions bash").stdout).unwrap();
+    assert!(["render", "--height-range", "committed"].iter().all(|word| script.contains(word)));
+}

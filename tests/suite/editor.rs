@@ -221,10 +221,15 @@ fn the_console_edits_play_is_taken_back_and_a_walker_is_stopped_by_a_wall() {
     desktop.enter("terrain.set_water(7)");
     desktop.until_title_has("land.png*");
     desktop.enter("while(true)do(math.abs)(1)end");
+    let corner = |desktop: &Desktop| desktop.pixels(900 * 560)[3 * (900 * 100 + 800)..][..3].to_vec();
+    let is_like = |a: Vec<u8>, b: &[u8]| a.iter().zip(b).all(|(a, b)| a.abs_diff(*b) < 8);
+    let dry = corner(&desktop);
     desktop.press("F5");
     desktop.until_title_has("playing");
-    desktop.enter("terrain.set_water(30)");
+    desktop.enter("terrain.set_water(40)");
+    desktop.until("a flood in play", |desktop| !is_like(corner(desktop), &dry));
     desktop.press("F5");
+    desktop.until("the end of the flood", |desktop| is_like(corner(desktop), &dry));
     assert!(!desktop.title().contains("playing"));
     desktop.enter("camera.look(vector.create(128,22,132),vector.create(128,22,0))");
     desktop.press("F4 2");

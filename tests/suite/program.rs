@@ -62,11 +62,27 @@ impl Folder {
 
     /// With no display.
     pub fn command(&self, args: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_timberline"));
+        self.command_through(&[], args)
+    }
+
+    /// `launcher` is a program that runs the one that it is given, with its own arguments.
+    pub fn command_through(&self, launcher: &[&str], args: &str) -> Command {
+        let words = [launcher, &[env!("CARGO_BIN_EXE_timberline")]].concat();
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]);
         command.args(args.split_whitespace()).current_dir(self.0.path()).env("TIMBERLINE_CACHE", self.path("cache"));
         command.env("TIMBERLINE_DATA", self.path("data"));
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
         command
+    }
+
+    /// A job that a shell has put in the background ignores Ctrl-C, and so do its children unless told otherwise.
+    pub fn interruptible(&self, args: &str) -> Command {
+        if cfg!(target_os = "linux") {
+            self.command_through(&["env", "--default-signal"], args)
+        } else {
+            self.command(args)
+        }
     }
 
     #[track_caller]

@@ -33,7 +33,7 @@ impl Process {
 
     pub fn server(folder: &Folder, args: &str) -> (Self, Invite) {
         let log = std::fs::File::create(folder.path("log")).unwrap();
-        let mut server = Self::of(folder.command(&format!("serve {args}")).stderr(log));
+        let mut server = Self::of(folder.interruptible(&format!("serve {args}")).stderr(log));
         let invite = server.1.next().unwrap().unwrap().parse().unwrap();
         (server, invite)
     }
@@ -284,7 +284,7 @@ fn an_invite_is_an_input_and_a_secret() {
     }
     assert!(!folder.path("no.world").exists() && !String::from_utf8(folder.read("log")).unwrap().contains(secret));
 
-    if cfg!(unix) {
+    if cfg!(target_os = "linux") {
         assert!(Command::new("kill").args(["-INT", &server.0.id().to_string()]).status().unwrap().success());
         assert!(server.0.wait().unwrap().success());
     }

@@ -11,6 +11,8 @@ const EYE_HEIGHT_M: f64 = 1.7;
 const CLEARANCE_M: f64 = 0.5;
 const WALK_M_PER_S: f64 = 3.0;
 const MAX_WALK_M_PER_S: f64 = 100.0;
+/// A script that only turns the camera hands its place back in single precision.
+const SAME_PLACE_M: f64 = 0.02;
 const MAX_PITCH: f64 = FRAC_PI_2 - 0.02;
 /// What one notch of the wheel multiplies a speed or a distance by.
 const WHEEL_STEP: f64 = 1.2;
@@ -73,7 +75,8 @@ impl Rig {
 
     /// Like `advance`, for a walker that things get in the way of. One who has come by other means starts on the ground.
     pub fn walk(&mut self, heights: &Heights, wish: DVec3, jumps: bool, seconds: f64, legs: Legs) {
-        let (bounds, known) = (heights.bounds(), self.walked_to.filter(|[eye, _]| *eye == self.eye));
+        let (bounds, known) =
+            (heights.bounds(), self.walked_to.filter(|[eye, _]| eye.distance(self.eye) < SAME_PLACE_M));
         let on_map = self.eye.clamp(bounds.min, bounds.max);
         let feet = known.map_or_else(|| on_map.with_y(heights.ground_under(on_map)), |[_, feet]| feet);
         let velocity = DQuat::from_rotation_y(self.yaw) * wish.with_y(0.0) * WALK_M_PER_S * self.pace;

@@ -68,10 +68,7 @@ fn motion(actors: &Library) -> mlua::Result<()> {
             rotation: options.rotation()?.unwrap_or(old.rotation),
             scale: options.number("scale", SCALES)?.map_or(old.scale, |scale| scale as f32),
         };
-        if simulation.velocity(own.id).is_some() {
-            host.admit(own.id, &placement)?;
-        }
-        own.stage(host)?.0.put(own.id, placement)
+        simulation.put(own.id, placement)
     })?;
     actors.add("set_velocity", |_, host, (own, velocity): (Handle, DVec3)| {
         own.stage(host)?.0.set_velocity(own.id, velocity.as_vec3())
@@ -138,9 +135,7 @@ fn spawn(lua: &Lua, host: &mut Host, (options,): (Table,)) -> Result<AnyUserData
     let body = body(options.get("body")?, world.props.kinds()[kind as usize].behaviour.shape).context("body")?;
     let id = simulation.cast.add(Actor::new(kind, placement))?;
     if let Some(body) = body {
-        let admitted = host.admit(id, &placement);
-        let (simulation, world) = host.call.play()?;
-        admitted.and_then(|()| simulation.add_body(world, id, body)).inspect_err(|_| simulation.remove(id))?;
+        simulation.add_body(world, id, body).inspect_err(|_| simulation.remove(id))?;
     }
     host.call.spawned.push(id);
     handle_of(lua, host, id)

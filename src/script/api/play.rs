@@ -132,14 +132,18 @@ fn simulate(lua: &Lua, values: MultiValue) -> Result<MultiValue> {
     };
     let (steps, world, ledger, mut camera, clock) = begin().context("play.simulate")?;
     let mut scripts = Scripts { lua: lua.clone() };
-    let outcome = Play::start(world, &mut scripts, &mut camera).and_then(|mut play| {
-        let outcome = (0..steps).try_for_each(|_| clock.check().and_then(|()| play.step(&mut scripts, &mut camera)));
-        let outcome = outcome.and_then(|()| ends(lua, &play));
-        play.stop(&mut scripts);
-        outcome
-    });
+    let play = || {
+        Play::start(world, &mut scripts, &mut camera).and_then(|mut play| {
+            let outcome =
+                (0..steps).try_for_each(|_| clock.check().and_then(|()| play.step(&mut scripts, &mut camera)));
+            let outcome = outcome.and_then(|()| ends(lua, &play));
+            play.stop(&mut scripts);
+            outcome
+        })
+    };
+    let outcome = crate::script::sandbox::keeping_chance(lua, play).plain();
     scripts.host().ledger = ledger;
-    outcome?.into_lua_multi(lua).plain()
+    outcome??.into_lua_multi(lua).plain()
 }
 
 fn ends(lua: &Lua, Play { session, simulation, .. }: &Play) -> Result<Table> {

@@ -93,13 +93,13 @@ fn bodies_cannot_be_heaped_in_one_place() {
     let mut bench = Bench::new();
     let spawn = |z: &str, then: &str| {
         format!(
-            "play.on_start(function() for at = 1, 30 do \
+            "play.on_start(function() for at = 1, 70 do \
                 play.spawn({{ model = 'stone', x = 9, y = 20, z = {z}, body = true }}){then} \
             end end) play.simulate(0)"
         )
     };
-    bench.refuses(&spawn("9", ""), "play.spawn: 16 bodies are in this very place");
-    bench.refuses(&spawn("2 * at", ":move({ position = vector.one * 70 })"), "Actor.move: 16 bodies");
+    bench.refuses(&spawn("9", ""), "play.spawn: over 64 bodies");
+    bench.refuses(&spawn("at", ":move({ position = vector.one * 70 })"), "Actor.move: over 64 bodies");
     bench.run(&spawn("9", ":remove()"));
     bench.run(&spawn("at", ""));
 }
@@ -227,4 +227,9 @@ fn output_is_printable_and_bounded() {
     output.push(&"\n".repeat(1_000_000));
     let lines = output.take();
     assert!(lines.len() < 800_000 && lines[lines.len() - 1].contains("more lines were past the limit"));
+}
+
+#[test]
+fn a_simulation_does_not_start_the_random_numbers_again() {
+    Bench::new().run("local seen = {} for _ = 1, 5 do local r = math.random() assert(not seen[r]) seen[r] = true play.simulate(0) end");
 }

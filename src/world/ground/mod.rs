@@ -16,7 +16,7 @@ use glam::Vec3;
 use image::GrayImage;
 use rayon::prelude::*;
 
-use crate::formats::materials::{GroundFile, MAX_FILE_BYTES, Picture, RuleEntry, folded};
+use crate::formats::materials::{self, GroundFile, MAX_FILE_BYTES, Name, Picture, folded};
 use crate::formats::read_text;
 use recipe::Recipe;
 
@@ -61,23 +61,8 @@ pub struct Material {
     pub surface: Vec<Vec<u8>>,
 }
 
-/// A range that the file leaves out runs from -inf to inf.
-pub struct Rule {
-    pub material: usize,
-    pub slope_degrees: [f32; 2],
-    pub height_m: [f32; 2],
-    /// From 0 in the valleys to 1 on the summits.
-    pub altitude: [f32; 2],
-    /// Above the water.
-    pub shore_m: [f32; 2],
-    /// From -1 to 1.
-    pub moisture: [f32; 2],
-    /// The share of the ground that it covers.
-    pub patches: f32,
-    pub softness: f32,
-    /// From -1 to 1.
-    pub hollows: f32,
-}
+/// Where a material lies, which it knows by its number.
+pub type Rule = materials::Rule<usize>;
 
 impl Ground {
     pub fn built_in() -> Arc<Self> {
@@ -145,18 +130,17 @@ fn make(recipes: &[&Recipe], side: u32) -> Result<Vec<Material>> {
     materials.into_iter().collect()
 }
 
-fn rules(entries: &[RuleEntry], recipes: &[Recipe]) -> Result<Vec<Rule>> {
+fn rules(entries: &[materials::Rule<Name>], recipes: &[Recipe]) -> Result<Vec<Rule>> {
     if let Some(extra) = entries.get(MAX_RULES) {
         bail!("line {}: this rule is over the limit of {MAX_RULES}; remove some", extra.material.line);
     }
-    let rule = |entry: &RuleEntry| {
+    let rule = |entry: &materials::Rule<Name>| {
         let name = &entry.material;
         let Some(material) = recipe::find(recipes, name) else {
             let (line, name, known) = (name.line, &name.text, recipe::names(recipes));
             bail!("line {line}: there is no material {name:?}; add it, or use one of {known}");
         };
-        let RuleEntry { slope_degrees, height_m, altitude, shore_m, moisture, patches, softness, hollows, .. } = *entry;
-        Ok(Rule { material, slope_degrees, height_m, altitude, shore_m, moisture, patches, softness, hollows })
+        Ok(entry.laying(material))
     };
     entries.iter().map(rule).collect()
 }

@@ -207,8 +207,7 @@ impl Store {
         if let Some(old) = old.as_ref().filter(|old| old.length() > 0) {
             Snapshot::checked(old).context("a file of that name is in the way")?;
         }
-        // `tempfile` would create the file for its owner only, whatever the umask.
-        let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path)).map_err(cannot_write)?;
+        let draft = crate::formats::draft_in(folder).map_err(cannot_write)?;
         let locked = Locked::to_write(draft.path())?;
         let mut store = Self::new(file.to_owned(), locked, Index::default(), None);
         store.write(world)?;

@@ -70,6 +70,22 @@ fn the_first_format_still_opens_whole() {
     assert_has_everything(saved.world());
 }
 
+/// The first format's file, served, and left by a kill with a rigged model and other edits in its journal.
+#[test]
+fn the_second_format_still_opens_whole() {
+    let saved = Saved::read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-2.world")).unwrap();
+    let (world, (base, deltas)) = (saved.world(), &saved.base);
+    assert_has_everything(base);
+    let flag = world.props.kinds().last().unwrap();
+    assert_eq!((saved.format_version(), *deltas, &*flag.name, &*flag.clips()[0].name), (2, 1, "flag", "wave"));
+    assert_eq!((flag.behaviour.solidity, flag.behaviour.clip), (crate::world::props::Solidity::Ghost, Some(0)));
+    assert_eq!((world.water_m, world.props.census().last()), (Some(4002.0), Some(&1)));
+    let [now, then] = [world, base].map(|world| samples(&world.heights, 0));
+    assert!(
+        now.iter().zip(then).all(|(now, then)| *now == then + 1.0) && !world.paint.cover.is_like(&base.paint.cover)
+    );
+}
+
 #[test]
 fn the_hash_goes_by_content_and_not_by_order_or_view() {
     let world = rocky(200, 500);

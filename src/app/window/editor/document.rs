@@ -8,10 +8,9 @@ use anyhow::{Result, ensure};
 
 use crate::app::has_extension;
 use crate::app::scene::{self, Scene};
-use crate::app::window::controls::Controls;
 use crate::editor::Session;
-use crate::world::World;
 use crate::world::store::{Leftover, Recovery, Saved, Store};
+use crate::world::{Setting, World};
 
 pub struct Document {
     name: String,
@@ -46,8 +45,8 @@ pub fn name_in(leftover: &Leftover) -> &str {
 }
 
 /// With the camera and the light of the moment, so that it opens as it was left.
-pub fn as_seen(session: &Session, controls: &Controls) -> World {
-    World { setting: controls.setting(), ..(**session.world()).clone() }
+pub fn as_seen(session: &Session, setting: Setting) -> World {
+    World { setting, ..(**session.world()).clone() }
 }
 
 fn is_same(a: &Path, b: &Path) -> bool {
@@ -151,15 +150,15 @@ impl Document {
         }
     }
 
-    pub fn keep(&mut self, session: &Session, controls: &Controls) {
+    pub fn keep(&mut self, session: &Session, setting: Setting) {
         if self.kept.replace(session.revision()) != Some(session.revision()) {
             self.has_copy = true;
-            self.recovery.keep(&Arc::new(as_seen(session, controls)));
+            self.recovery.keep(&Arc::new(as_seen(session, setting)));
         }
     }
 
-    pub fn export(&self, file: &Path, session: &Session, controls: &Controls) -> Result<String> {
-        let world = as_seen(session, controls);
+    pub fn export(&self, file: &Path, session: &Session, setting: Setting) -> Result<String> {
+        let world = as_seen(session, setting);
         world.exported_files(file).iter().try_for_each(|file| self.check_output(file))?;
         world.export(file)
     }
@@ -170,8 +169,8 @@ impl Document {
         (std::mem::replace(&mut self.problem, now.clone()) != now).then_some(now)?
     }
 
-    pub fn save(&mut self, file: &Path, session: &Session, controls: &Controls) -> Result<String> {
-        let world = as_seen(session, controls);
+    pub fn save(&mut self, file: &Path, session: &Session, setting: Setting) -> Result<String> {
+        let world = as_seen(session, setting);
         match self.store.as_mut().filter(|store| is_same(store.file(), file)) {
             Some(store) => store.save(&world)?,
             None => self.store = Some(self.check_output(file).and_then(|()| Store::create(file, &world))?),

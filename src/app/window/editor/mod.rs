@@ -187,7 +187,8 @@ impl Editor {
 
     /// A species as it comes is no work to lose, and neither is a tree that stands in the world.
     fn has_unsaved_tree(&self) -> bool {
-        let in_world = |recipe| self.world().forest.kinds().iter().any(|kind| kind.recipe.as_deref() == Some(recipe));
+        let in_world =
+            |recipe| self.session.real.world().forest.kinds().iter().any(|kind| kind.recipe.as_deref() == Some(recipe));
         self.workshop.as_ref().map(Workshop::recipe).is_some_and(|recipe| {
             let is_species = Species::value_variants().iter().any(|species| Recipe::of(*species) == *recipe);
             self.kept_tree.as_ref() != Some(recipe) && !is_species && !in_world(recipe)
@@ -323,8 +324,12 @@ impl Editor {
         if is_at_rest {
             self.session.real.finish();
         }
+        // Not in every frame of a play, whose history would then fill up with its handlers' edits.
+        if context.input(|input| input.pointer.any_released()) {
+            self.session.finish();
+        }
         if !self.sync() && is_at_rest {
-            self.document.keep(&self.session.real, controls);
+            self.document.keep(&self.session.real, self.setting_to_keep(controls));
         }
         if let Some(problem) = self.document.new_problem() {
             self.report::<()>(Err(anyhow::anyhow!("unsaved work would not survive a crash: {problem}")));
@@ -334,6 +339,15 @@ impl Editor {
     #[cfg(not(feature = "net"))]
     fn sync(&mut self) -> bool {
         false
+    }
+
+    /// The light and the view that are on the screen, but not a light that a play has made.
+    fn setting_to_keep(&self, controls: &Controls) -> Setting {
+        #[cfg(feature = "script")]
+        if self.session.is_playing() {
+            return Setting { view: Some(controls.pose()), ..self.life.light_before() };
+        }
+        controls.setting()
     }
 
     fn ask_for(&mut self, purpose: Purpose) {
@@ -352,9 +366,10 @@ impl Editor {
     }
 
     fn save_as(&mut self, file: &Path, controls: &Controls) {
-        let saved = self.document.save(file, &self.session.real, controls);
+        let saved = self.document.save(file, &self.session.real, self.setting_to_keep(controls));
         self.leaving = self.leaving.take().filter(|_| saved.is_ok());
-        self.announce(saved);
+        let left_out = if self.session.is_playing() { ", without what has been changed in play" } else { "" };
+        self.announce(saved.map(|message| message + left_out));
     }
 
     fn dialog(&mut self, context: &egui::Context, controls: &mut Controls) {
@@ -371,7 +386,9 @@ impl Editor {
             #[cfg(feature = "script")]
             Purpose::Script => self.run_script(&file, controls),
             Purpose::Save => self.save_as(&file, controls),
-            Purpose::Export => self.announce(self.document.export(&file, &self.session.real, controls)),
+            Purpose::Export => {
+                self.announce(self.document.export(&file, &self.session.real, self.setting_to_keep(controls)))
+            }
             Purpose::OpenTree => {
                 let opened = self.workshop.as_mut().map_or(Ok(()), |workshop| workshop.open(&file));
                 self.report(opened).inspect(|()| self.keep_tree());

@@ -32,7 +32,7 @@ pub struct Life {
     frame_s: f64,
     /// The time that is not yet stepped through.
     owed_s: f64,
-    /// A scene whose script has anything to do starts to play by itself.
+    /// A scene whose script has anything to do starts to play by itself, unless the editor is open.
     starts: bool,
     /// Before the play: as it was on the screen, and as the world had it.
     light: [Setting; 2],
@@ -51,6 +51,10 @@ impl Life {
         let (frame_s, owed_s, light, shows_console, takes_focus, lines, typed, history) = Default::default();
         let (limit_s, starts) = (scene.options.script_time, scripts.is_lively());
         Ok(Self { scripts, limit_s, frame_s, owed_s, starts, light, shows_console, takes_focus, lines, typed, history })
+    }
+
+    pub fn light_before(&self) -> Setting {
+        self.light[0]
     }
 
     pub fn toggle_console(&mut self) {
@@ -103,13 +107,17 @@ impl Editor {
             self.with_camera(controls, |editor, camera| Play::start(world, &mut editor.life.scripts, camera))
         {
             self.session.set_play(Some(play));
-            self.notice = Some(("Playing. Stop (F5) takes back all that is changed until then.".into(), false));
+            self.notice = None;
         }
     }
 
     pub(super) fn play_on(&mut self, controls: &mut Controls, seconds: f64) {
-        if std::mem::take(&mut self.life.starts) {
+        if std::mem::take(&mut self.life.starts) && !self.is_open {
             self.toggle_play(controls);
+        }
+        if self.session.is_playing() {
+            self.notice
+                .get_or_insert_with(|| ("Playing. Stop (F5) takes back all that is changed until then.".into(), false));
         }
         (self.life.frame_s, self.life.owed_s) =
             (seconds, (self.life.owed_s + seconds).min(f64::from(MOST_STEPS) * STEP_S));

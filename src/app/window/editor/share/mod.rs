@@ -127,7 +127,7 @@ impl Editor {
     /// The editor then joins its own server, like anyone else.
     fn host(&mut self, controls: &Controls) {
         let address = if self.share.lets_others_in { Ipv4Addr::UNSPECIFIED } else { Ipv4Addr::LOCALHOST };
-        let world = document::as_seen(&self.session.real, controls);
+        let world = document::as_seen(&self.session.real, self.setting_to_keep(controls));
         let store = self.document.lend_store().context("save the world first, so that the others' edits have a file");
         let started = store.and_then(|store| Server::start(store, world, sharing::hosting((address, 0).into())));
         match self.report(started) {
