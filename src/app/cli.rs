@@ -11,7 +11,7 @@ use super::values;
 use super::window::CameraMode;
 use crate::bench::Preset;
 use crate::formats::Encoding;
-use crate::gpu::{MemoryStrategy, PresentMode};
+use crate::gpu::{Injection, MemoryStrategy, PresentMode};
 use crate::graph::RecordStrategy;
 use crate::render::{AntiAliasing, Quality, Show};
 
@@ -118,6 +118,9 @@ pub struct Common {
     /// Which one: a pose's number, or in a window the frame's, counted from 0 [default: the first]
     #[arg(long, value_name = "N", requires = "capture", help_heading = "Inspect")]
     pub capture_frame: Option<usize>,
+    /// For tests: make the driver seem to fail, as in lost-device@5
+    #[arg(long, value_name = "KIND@WHEN", hide = true)]
+    pub inject: Vec<Injection>,
 }
 
 impl Common {

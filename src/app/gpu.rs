@@ -21,6 +21,7 @@ pub fn open(instance: &Arc<Instance>, surface: Option<&Surface>, args: &Common) 
         !args.validate || !instance.has_renderdoc(),
         "RenderDoc silences the validation layer, so --validate could find nothing; run the two apart"
     );
+    instance.inject(&args.inject);
     let device = Device::new(instance, surface, args.device.as_deref())?;
     device.limit_memory(MemoryLimits { bytes: args.memory_budget.map(|mib| u64::from(mib) << 20), allocations: None });
     Ok(device)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use ash::vk;
 
+use super::faults::Call;
 use super::image::sample_count;
 use super::owned::Owned;
 use super::{Attachment, Commands, Device};
@@ -66,25 +67,28 @@ impl CommandPool {
         mut info: vk::CommandBufferBeginInfo,
         body: impl FnOnce(&mut Commands),
     ) -> Result<Recorded> {
+        let (device, pool) = (&*self.pool.device, self.pool.raw);
         if self.buffers.iter().all(|(_, used)| *used == 0) {
             // SAFETY: `&mut self` keeps other threads off the pool, and the GPU has finished what was forgotten.
-            unsafe { self.pool.device.raw.reset_command_pool(self.pool.raw, Default::default()) }.context(FAILED)?;
+            let reset = || unsafe { device.raw.reset_command_pool(pool, Default::default()) };
+            device.call(Call::Create, reset).context(FAILED)?;
         }
-        let (device, (buffers, used)) = (&*self.pool.device, &mut self.buffers[level.as_raw() as usize]);
+        let (buffers, used) = &mut self.buffers[level.as_raw() as usize];
         if *used == buffers.len() {
-            let one = vk::CommandBufferAllocateInfo::default().command_pool(self.pool.raw).command_buffer_count(1);
+            let one = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
             // SAFETY: `&mut self` keeps other threads off the pool.
-            buffers.extend(unsafe { device.raw.allocate_command_buffers(&one.level(level)) }.context(FAILED)?);
+            let allocate = || unsafe { device.raw.allocate_command_buffers(&one.level(level)) };
+            buffers.extend(device.call(Call::Create, allocate).context(FAILED)?);
             device.name(buffers[*used], &self.name);
         }
         let raw = buffers[*used];
         *used += 1;
         info.flags |= vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT;
         // SAFETY: it is new, or has not been begun since the pool was reset.
-        unsafe { device.raw.begin_command_buffer(raw, &info) }.context(FAILED)?;
+        device.call(Call::Create, || unsafe { device.raw.begin_command_buffer(raw, &info) }).context(FAILED)?;
         body(&mut Commands { device, raw });
         // SAFETY: it was begun above, and every scope that `Commands` opens it also closes.
-        unsafe { device.raw.end_command_buffer(raw) }.context(FAILED)?;
+        device.call(Call::Create, || unsafe { device.raw.end_command_buffer(raw) }).context(FAILED)?;
         Ok(Recorded(raw))
     }
 }

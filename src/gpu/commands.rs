@@ -194,13 +194,10 @@ impl Commands<'_> {
         // SAFETY: the writes cover exactly the slots of the pipeline's layout.
         unsafe {
             self.device.raw.cmd_bind_pipeline(self.raw, pipeline.bind_point, pipeline.handle.raw);
-            self.device.push_descriptor.cmd_push_descriptor_set(
-                self.raw,
-                pipeline.bind_point,
-                pipeline.layout.raw,
-                0,
-                &writes,
-            );
+            if !writes.is_empty() {
+                let (push, layout) = (&self.device.push_descriptor, pipeline.layout.raw);
+                push.cmd_push_descriptor_set(self.raw, pipeline.bind_point, layout, 0, &writes);
+            }
         }
     }
 

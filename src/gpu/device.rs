@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ffi::CString;
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
@@ -12,6 +12,7 @@ use ash::{ext, khr, vk};
 use rustc_hash::FxHashMap;
 
 use super::adapter::Features;
+use super::faults::Call;
 use super::memory::{Binder, Heap};
 use super::pipeline_cache::PipelineCache;
 use super::{Acquired, Adapter, Instance, MemoryBlock, MemoryLimits, MemoryStrategy, MemoryUsage, Recorded, Surface};
@@ -33,6 +34,9 @@ pub struct Device {
     pub(super) limits: vk::PhysicalDeviceLimits,
     /// Submission n signals n. The CPU waits for it, and sparse binds do.
     pub(super) timeline: vk::Semaphore,
+    pub(super) is_lost: AtomicBool,
+    /// Those that `Owned` holds or has retired.
+    pub(super) objects: AtomicUsize,
     submitted: AtomicU64,
     finished: AtomicU64,
     retired: Mutex<VecDeque<(u64, Destructor)>>,
@@ -60,28 +64,27 @@ impl Device {
             .enabled_features(&core)
             .push_next(&mut v12)
             .push_next(&mut v13);
-        let mut as_timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-        let timeline_info = vk::SemaphoreCreateInfo::default().push_next(&mut as_timeline);
         let failed = || format!("cannot open {}", adapter.name);
         // SAFETY: `choose` returns only an adapter with these queues, features and extensions.
-        let (raw, [queue, bind_queue], [timeline, bind_timeline], properties) = unsafe {
-            let raw = instance.raw.create_device(adapter.raw, &info, None).with_context(failed)?;
+        let (raw, [queue, bind_queue], properties) = unsafe {
+            let create = || instance.raw.create_device(adapter.raw, &info, None);
+            let raw = instance.call(Call::Create, create).with_context(failed)?;
             let queues = [raw.get_device_queue(adapter.queue_family, 0), raw.get_device_queue(bind_family, bind_index)];
-            let timeline = || raw.create_semaphore(&timeline_info, None).with_context(failed);
-            let timelines = [timeline()?, timeline()?];
-            (raw, queues, timelines, instance.raw.get_physical_device_properties(adapter.raw))
+            (raw, queues, instance.raw.get_physical_device_properties(adapter.raw))
         };
-        let device = Self {
+        let mut device = Self {
             push_descriptor: khr::push_descriptor::Device::new(&instance.raw, &raw),
             debug_utils: instance.has_debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),
             queue: Mutex::new(queue),
             heap: Mutex::default(),
-            binder: Mutex::new(Binder::new(bind_queue, bind_timeline)),
+            binder: Mutex::new(Binder::new(bind_queue)),
             allocation_times: Mutex::default(),
-            pipeline_cache: PipelineCache::load(&raw, &properties).with_context(failed)?,
+            pipeline_cache: PipelineCache::load(&raw, &properties),
             replaced_shaders: Mutex::default(),
             limits: properties.limits,
-            timeline,
+            timeline: vk::Semaphore::null(),
+            is_lost: AtomicBool::new(false),
+            objects: AtomicUsize::new(0),
             submitted: AtomicU64::new(0),
             finished: AtomicU64::new(0),
             retired: Mutex::default(),
@@ -91,10 +94,21 @@ impl Device {
         };
         device.name(bind_queue, "sparse bind queue");
         device.name(queue, "graphics queue");
-        device.name(timeline, "timeline");
-        device.name(bind_timeline, "sparse bind timeline");
-        device.name(device.pipeline_cache.raw, "pipeline cache");
+        if device.pipeline_cache.raw != vk::PipelineCache::null() {
+            device.name(device.pipeline_cache.raw, "pipeline cache");
+        }
+        // If either fails, dropping the device destroys all that there is so far.
+        device.timeline = device.new_timeline("timeline")?;
+        device.binder.get_mut().unwrap().timeline = device.new_timeline("sparse bind timeline")?;
         Ok(Arc::new(device))
+    }
+
+    fn new_timeline(&self, name: &str) -> Result<vk::Semaphore> {
+        let mut as_timeline = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut as_timeline);
+        // SAFETY: timeline semaphores are enabled.
+        let created = self.call(Call::Create, || unsafe { self.raw.create_semaphore(&info, None) });
+        created.inspect(|&raw| self.name(raw, name)).with_context(|| format!("cannot open {}", self.adapter.name))
     }
 
     pub fn instance(&self) -> &Instance {
@@ -107,6 +121,11 @@ impl Device {
 
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
         &self.limits
+    }
+
+    /// How many of its buffers, images, views, samplers, pipelines, pools and other objects are not yet destroyed.
+    pub fn live_objects(&self) -> usize {
+        self.objects.load(Ordering::Relaxed)
     }
 
     pub(super) fn heap(&self) -> MutexGuard<'_, Heap> {
@@ -167,7 +186,9 @@ impl Device {
             .command_buffer_infos(&buffers)
             .signal_semaphore_infos(&signals);
         // SAFETY: we hold the queue's lock, and whatever the commands use is retired, not destroyed, when dropped.
-        unsafe { self.raw.queue_submit2(*queue, &[info], vk::Fence::null()) }.context("cannot submit a frame")?;
+        let submit = || unsafe { self.raw.queue_submit2(*queue, &[info], vk::Fence::null()) };
+        self.call(Call::Submit, submit).context("cannot submit a frame")?;
+        window.inspect(|image| image.is_awaited.store(true, Ordering::Relaxed));
         self.submitted.store(value, Ordering::Release);
         Ok(value)
     }
@@ -186,7 +207,8 @@ impl Device {
         let (semaphores, values) = ([self.timeline], [value]);
         let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
         // SAFETY: the timeline lives as long as the device.
-        unsafe { self.raw.wait_semaphores(&info, u64::MAX) }.context("the GPU did not finish a frame")?;
+        self.call(Call::Wait, || unsafe { self.raw.wait_semaphores(&info, u64::MAX) })
+            .context("cannot finish a frame")?;
         self.finished.fetch_max(value, Ordering::AcqRel);
         Ok(())
     }
@@ -203,11 +225,13 @@ impl Device {
 
     /// Waits for idle queues and destroys all that was dropped. It is for between frames, and never part of one.
     pub fn drain(&self) {
-        // A failure of either call means a lost device, which is as good as idle.
+        // Binds are left over only from a frame that has failed, or for images that have been dropped.
         let _ = self.bind_pages();
         let queues = self.queue.lock().unwrap();
         // SAFETY: we hold the queues' lock.
-        let _ = unsafe { self.raw.device_wait_idle() };
+        let waited = unsafe { self.raw.device_wait_idle() };
+        // A lost device is as good as idle, and the next submission reports it.
+        self.is_lost.fetch_or(waited == Err(vk::Result::ERROR_DEVICE_LOST), Ordering::Relaxed);
         drop(queues);
         self.destroy_retired(u64::MAX);
     }

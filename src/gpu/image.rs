@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use ash::vk;
 use glam::UVec2;
 
+use super::faults::Call;
 use super::memory::{Memory, Request, Reservation, Tenant};
 use super::owned::Owned;
 use super::{Device, History, Location, MemoryStrategy};
@@ -199,7 +200,7 @@ fn create(
 ) -> Result<(Owned<vk::Image>, Request)> {
     let (UVec2 { x: width, y: height }, most) = (desc.size, device.limits.max_image_dimension2_d);
     ensure!(width.max(height) <= most, "{name} would be {width}x{height}, past this device's {most} pixels a side");
-    assert!(width > 0 && height > 0 && desc.all().layer_count <= device.limits.max_image_array_layers);
+    assert!(width > 0 && height > 0);
     let info = vk::ImageCreateInfo::default()
         .flags(flags)
         .image_type(vk::ImageType::TYPE_2D)
@@ -209,9 +210,33 @@ fn create(
         .array_layers(desc.all().layer_count)
         .samples(sample_count(desc.is_multisampled))
         .usage(desc.usage);
-    // SAFETY: the size is within the device's limits.
+    check_support(device, name, &info)?;
+    // SAFETY: the device supports such an image.
     let created = unsafe { device.raw.create_image(&info, None) };
     let handle = Owned::new(device, name, created, ash::Device::destroy_image)?;
     let request = Request::new(device, Tenant::Image(handle.raw));
     Ok((handle, request))
+}
+
+/// Vulkan leaves some of our formats and uses optional, and a driver need not check them when it makes an image.
+fn check_support(device: &Device, name: &str, info: &vk::ImageCreateInfo) -> Result<()> {
+    let &vk::ImageCreateInfo { format, image_type, tiling, usage, flags, samples, array_layers, .. } = info;
+    let (instance, adapter) = (&device.instance.raw, device.adapter.raw);
+    // SAFETY: a plain query.
+    let query = || match unsafe {
+        instance.get_physical_device_image_format_properties(adapter, format, image_type, tiling, usage, flags)
+    } {
+        Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED) => Ok(None),
+        answer => answer.map(Some),
+    };
+    let limits = device.call(Call::Create, query).with_context(|| format!("cannot create {name}"))?;
+    let Some(limits) = limits.filter(|limits| limits.sample_counts.contains(samples)) else {
+        bail!("this device has no {format:?} images for {name} ({usage:?}); pick another with --device");
+    };
+    let most = limits.max_array_layers;
+    ensure!(
+        array_layers <= most,
+        "{name} would have {array_layers} layers, past this device's {most}; use fewer kinds"
+    );
+    Ok(())
 }

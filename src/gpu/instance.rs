@@ -1,13 +1,14 @@
 //! The Vulkan instance, and the validation layer's messages.
 
 use std::ffi::{CStr, c_void};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, RwLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use ash::{ext, khr, vk};
 use winit::raw_window_handle::RawDisplayHandle;
 
+use super::Injection;
 use super::renderdoc::INSTALL_RENDERDOC;
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
@@ -36,6 +37,7 @@ pub struct Instance {
     pub(super) entry: ash::Entry,
     pub(super) raw: ash::Instance,
     pub(super) has_debug_utils: bool,
+    pub(super) injections: RwLock<Vec<Injection>>,
     messenger: Option<(vk::DebugUtilsMessengerEXT, ValidationLog)>,
 }
 
@@ -78,7 +80,7 @@ impl Instance {
         }
         .map_err(|error| explain_failed_start(error, display.is_some()))?;
 
-        let mut instance = Self { entry, raw, has_debug_utils, messenger: None };
+        let mut instance = Self { entry, raw, has_debug_utils, injections: RwLock::default(), messenger: None };
         if let Some(log) = log {
             let debug_utils = ext::debug_utils::Instance::new(&instance.entry, &instance.raw);
             // SAFETY: the instance keeps a clone of `log`, and so the counter, until it is destroyed.

@@ -3,12 +3,15 @@
 use std::io::Cursor;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use ash::vk;
 
 use super::Device;
 use super::image::sample_count;
 use super::owned::Owned;
+
+/// The push descriptors that every device has, and many have no more.
+const MOST_SLOTS: usize = 32;
 
 /// A SPIR-V module embedded in the binary.
 pub struct Shader {
@@ -151,6 +154,7 @@ impl Pipeline {
         create: impl FnOnce(&[vk::PipelineShaderStageCreateInfo], vk::PipelineLayout) -> Created,
     ) -> Result<Arc<Self>> {
         let slots = merged_slots(shaders);
+        check_limits(device, name, &slots)?;
         let (set_layout, layout) = layouts(device, name, &slots)?;
         let modules = shaders.iter().map(|shader| module(device, shader)).collect::<Result<Vec<_>>>()?;
         let entry = |id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 };
@@ -203,6 +207,26 @@ fn merged_slots(shaders: &[&Shader]) -> Vec<(Slot, vk::ShaderStageFlags)> {
         }
     }
     slots
+}
+
+/// Drivers do not check these, and a user's own shader can pass them.
+fn check_limits(device: &Device, name: &str, slots: &[(Slot, vk::ShaderStageFlags)]) -> Result<()> {
+    use vk::DescriptorType as Kind;
+    ensure!(slots.len() <= MOST_SLOTS, "{name} has {} bindings, past the limit of {MOST_SLOTS}", slots.len());
+    let limits = &device.limits;
+    let textures = limits.max_per_stage_descriptor_samplers.min(limits.max_per_stage_descriptor_sampled_images);
+    for (kind, most, what) in [
+        (Kind::UNIFORM_BUFFER, limits.max_per_stage_descriptor_uniform_buffers, "uniform buffers"),
+        (Kind::STORAGE_BUFFER, limits.max_per_stage_descriptor_storage_buffers, "storage buffers"),
+        (Kind::COMBINED_IMAGE_SAMPLER, textures, "textures"),
+        (Kind::STORAGE_IMAGE, limits.max_per_stage_descriptor_storage_images, "storage images"),
+    ] {
+        let of_kind = || slots.iter().filter(|(slot, _)| slot.kind == kind);
+        let in_stage = |bit: u32| of_kind().filter(|(_, stages)| stages.as_raw() >> bit & 1 == 1).count() as u32;
+        let count = (0..=vk::ShaderStageFlags::COMPUTE.as_raw().ilog2()).map(in_stage).max().unwrap_or(0);
+        ensure!(count <= most, "a shader of {name} has {count} {what}, past this device's {most}");
+    }
+    Ok(())
 }
 
 fn layouts(

@@ -10,13 +10,14 @@ use anyhow::Result;
 use ash::vk;
 
 pub(super) struct PipelineCache {
+    /// Null if the driver could make none.
     pub raw: vk::PipelineCache,
     file: Option<PathBuf>,
     loaded_checksum: [u8; 8],
 }
 
 impl PipelineCache {
-    pub fn load(device: &ash::Device, properties: &vk::PhysicalDeviceProperties) -> Result<Self> {
+    pub fn load(device: &ash::Device, properties: &vk::PhysicalDeviceProperties) -> Self {
         let folder = crate::cache_folder();
         let file =
             folder.map(|f| f.join(format!("pipelines-{:04x}-{:04x}.bin", properties.vendor_id, properties.device_id)));
@@ -26,13 +27,16 @@ impl PipelineCache {
             stored.split_first_chunk().filter(|(sum, data)| **sum == checksum(data)).map_or(&[][..], |(_, data)| data);
         // SAFETY: the data is empty or exactly what `vkGetPipelineCacheData` gave.
         let raw =
-            unsafe { device.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(data), None) }?;
-        Ok(Self { raw, file, loaded_checksum: checksum(data) })
+            unsafe { device.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(data), None) };
+        Self { raw: raw.unwrap_or_default(), file, loaded_checksum: checksum(data) }
     }
 
     /// # Safety
     /// `device` made the cache, and the cache is not used again.
     pub unsafe fn save_and_destroy(&self, device: &ash::Device) {
+        if self.raw == vk::PipelineCache::null() {
+            return;
+        }
         // SAFETY: the caller's promise.
         let data = unsafe {
             let data = device.get_pipeline_cache_data(self.raw);

@@ -1,15 +1,21 @@
 //! Presenting to a window.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result, ensure};
+use ash::prelude::VkResult;
 use ash::{khr, vk};
 use glam::UVec2;
 use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use winit::window::Window;
 
+use super::faults::Call;
 use super::owned::Owned;
 use super::{Access, Device, History, Image, ImageDesc, Instance};
+
+/// A compositor may hold all the images of a window that it does not show, and events must still be answered.
+const LONGEST_ACQUIRE_NS: u64 = 1_000_000_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum PresentMode {
@@ -33,8 +39,8 @@ impl Surface {
     pub fn new(instance: &Arc<Instance>, window: Arc<Window>) -> Result<Self> {
         let (display, handle) = (window.display_handle()?.as_raw(), window.window_handle()?.as_raw());
         // SAFETY: the surface keeps the window and the instance alive.
-        let raw = unsafe { ash_window::create_surface(&instance.entry, &instance.raw, display, handle, None) }
-            .context("cannot draw to the window")?;
+        let create = || unsafe { ash_window::create_surface(&instance.entry, &instance.raw, display, handle, None) };
+        let raw = instance.call(Call::Create, create).context("cannot draw to the window")?;
         let functions = khr::surface::Instance::new(&instance.entry, &instance.raw);
         Ok(Self { raw, functions, window, _instance: instance.clone() })
     }
@@ -61,10 +67,25 @@ pub struct Acquired {
     /// The frame signals it and the presentation engine waits. It belongs to the image, because only acquiring the
     /// same image again shows that the wait is over.
     pub(super) rendered: vk::Semaphore,
+    /// Whether a submission waits for `acquired`.
+    pub(super) is_awaited: AtomicBool,
 }
 
 impl Acquired {
     pub(super) const FIRST_STAGE: vk::PipelineStageFlags2 = vk::PipelineStageFlags2::COLOR_ATTACHMENT_OUTPUT;
+}
+
+/// When a frame fails, only a wait on the queue can show that the presentation engine is done with its semaphore.
+impl Drop for Acquired {
+    fn drop(&mut self) {
+        if !*self.is_awaited.get_mut() {
+            let (device, all) = (&self.image.whole_view.device, vk::PipelineStageFlags2::ALL_COMMANDS);
+            let waits = [vk::SemaphoreSubmitInfo::default().semaphore(self.acquired).stage_mask(all)];
+            let (info, queue) = (vk::SubmitInfo2::default().wait_semaphore_infos(&waits), device.queue.lock().unwrap());
+            // SAFETY: we hold the queue's lock, and nothing else waits for the semaphore.
+            let _ = unsafe { device.raw.queue_submit2(*queue, &[info], vk::Fence::null()) };
+        }
+    }
 }
 
 pub struct Swapchain {
@@ -76,6 +97,8 @@ pub struct Swapchain {
     mode: vk::PresentModeKHR,
     /// The window's size when the images were made, or nothing when they must be made again.
     made_for: Option<UVec2>,
+    /// Whether an image has been acquired and not presented. Only a new swapchain gets it back.
+    is_lent: bool,
     device: Arc<Device>,
     surface: Surface,
 }
@@ -83,10 +106,11 @@ pub struct Swapchain {
 impl Swapchain {
     pub fn new(device: &Arc<Device>, surface: Surface, mode: PresentMode) -> Result<Self> {
         // SAFETY: the device was chosen for this surface.
-        let (formats, modes) = unsafe {
+        let query = || unsafe {
             let formats = surface.functions.get_physical_device_surface_formats(device.adapter.raw, surface.raw)?;
-            (formats, surface.functions.get_physical_device_surface_present_modes(device.adapter.raw, surface.raw)?)
+            Ok((formats, surface.functions.get_physical_device_surface_present_modes(device.adapter.raw, surface.raw)?))
         };
+        let (formats, modes) = device.call(Call::Window, query).context("cannot reach the window")?;
         // The tone mapper encodes sRGB itself, so that it can dither afterwards.
         let plain = [vk::Format::B8G8R8A8_UNORM, vk::Format::R8G8B8A8_UNORM, vk::Format::A2B10G10R10_UNORM_PACK32];
         let offered = |format| vk::SurfaceFormatKHR { format, color_space: vk::ColorSpaceKHR::SRGB_NONLINEAR };
@@ -105,15 +129,16 @@ impl Swapchain {
             format: format.context("the window offers no 8- or 10-bit sRGB format")?,
             mode: wanted,
             made_for: None,
+            is_lent: false,
             device: device.clone(),
             surface,
         })
     }
 
     /// The next image, for the frame in flight in `slot`, whose last use has finished. There is none while the window
-    /// has no area, or just as it changes size.
+    /// has no area or is not shown, or just as it changes size.
     pub fn acquire(&mut self, slot: usize, size: UVec2) -> Result<Option<Acquired>> {
-        if self.made_for != Some(size) && !self.rebuild(size)? {
+        if (self.made_for != Some(size) || self.is_lent) && !self.rebuild(size)? {
             return Ok(None);
         }
         while self.acquire_semaphores.len() <= slot {
@@ -121,20 +146,21 @@ impl Swapchain {
         }
         let acquired = self.acquire_semaphores[slot].raw;
         // SAFETY: the slot's last frame has finished, and with it the wait that left this semaphore unsignalled.
-        let index = match unsafe { self.functions.acquire_next_image(self.raw, u64::MAX, acquired, vk::Fence::null()) }
-        {
-            Ok((index, _)) => index,
-            Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => {
-                self.made_for = None;
-                return Ok(None);
-            }
-            Err(error) => return Err(error).context("cannot get an image from the window"),
+        let acquire = || match unsafe {
+            self.functions.acquire_next_image(self.raw, LONGEST_ACQUIRE_NS, acquired, vk::Fence::null())
+        } {
+            Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => Ok(Some(None)),
+            other => if_current(other.map(|(index, _)| Some(index))),
         };
+        let outcome = self.device.call(Call::Window, acquire).context("cannot get an image from the window")?;
+        self.made_for = outcome.and(self.made_for);
+        let Some(index) = outcome.flatten() else { return Ok(None) };
         let (image, rendered) = &self.images[index as usize];
         // The first barrier must follow the semaphore's wait, so it starts from the stage that waits.
         let write = Access { stages: Acquired::FIRST_STAGE, ..Access::default() };
         *image.history.lock().unwrap() = History { write, ..History::default() };
-        Ok(Some(Acquired { image: image.clone(), index, acquired, rendered: rendered.raw }))
+        self.is_lent = true;
+        Ok(Some(Acquired { image: image.clone(), index, acquired, rendered: rendered.raw, is_awaited: false.into() }))
     }
 
     /// Shows an image whose frame has been submitted.
@@ -145,11 +171,9 @@ impl Swapchain {
         self.surface.window.pre_present_notify();
         let queue = self.device.queue.lock().unwrap();
         // SAFETY: we hold the queue's lock, and the frame that signals `rendered` has been submitted.
-        match unsafe { self.functions.queue_present(*queue, &info) } {
-            Ok(false) => {}
-            Ok(true) | Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => self.made_for = None,
-            Err(error) => return Err(error).context("cannot show a frame in the window"),
-        }
+        let present = || if_current(unsafe { self.functions.queue_present(*queue, &info) });
+        let is_suboptimal = self.device.call(Call::Window, present).context("cannot show a frame in the window")?;
+        (self.made_for, self.is_lent) = (self.made_for.filter(|_| is_suboptimal == Some(false)), false);
         Ok(())
     }
 
@@ -157,8 +181,8 @@ impl Swapchain {
     fn rebuild(&mut self, window_size: UVec2) -> Result<bool> {
         let Surface { functions, raw: surface, .. } = &self.surface;
         // SAFETY: the device was chosen for this surface.
-        let limits = unsafe { functions.get_physical_device_surface_capabilities(self.device.adapter.raw, *surface) }
-            .context("cannot reach the window")?;
+        let query = || unsafe { functions.get_physical_device_surface_capabilities(self.device.adapter.raw, *surface) };
+        let limits = self.device.call(Call::Window, query).context("cannot reach the window")?;
         let pixels = |extent: vk::Extent2D| UVec2::new(extent.width, extent.height);
         // X11 and Windows allow exactly the window's size; Wayland takes its size from ours.
         let size = window_size.max(pixels(limits.min_image_extent)).min(pixels(limits.max_image_extent));
@@ -183,12 +207,16 @@ impl Swapchain {
             .clipped(true)
             .old_swapchain(self.raw);
         // SAFETY: every value comes from what the surface reported.
-        let created = unsafe { self.functions.create_swapchain(&info, None) };
+        let created =
+            self.device.call(Call::Window, || if_current(unsafe { self.functions.create_swapchain(&info, None) }));
         self.destroy();
-        self.raw = created.context("cannot create the window's swapchain")?;
+        // The window may have been resized again since the query.
+        let Some(raw) = created.context("cannot create the window's swapchain")? else { return Ok(false) };
+        self.raw = raw;
         self.device.name(self.raw, "swapchain");
         // SAFETY: the swapchain was just made.
-        for (index, raw) in unsafe { self.functions.get_swapchain_images(self.raw) }?.into_iter().enumerate() {
+        let images = self.device.call(Call::Create, || unsafe { self.functions.get_swapchain_images(raw) });
+        for (index, raw) in images.context("cannot create the window's swapchain")?.into_iter().enumerate() {
             let name = format!("window image {index}");
             self.device.name(raw, &name);
             let image = Arc::new(Image::with_views(&self.device, &name, desc, raw)?);
@@ -200,7 +228,9 @@ impl Swapchain {
 
     /// Presentation is not on the timeline, so this must wait for an idle queue.
     fn destroy(&mut self) {
-        self.images.clear();
+        (self.made_for, self.is_lent) = (None, false);
+        // An idle queue does not show that a presentation has left its semaphore, so those outlive the swapchain.
+        let _semaphores = Vec::from_iter(self.images.drain(..).map(|(_, rendered)| rendered));
         self.device.drain();
         // SAFETY: the queue is idle and the image views are gone. A null handle is ignored.
         unsafe { self.functions.destroy_swapchain(std::mem::take(&mut self.raw), None) };
@@ -210,6 +240,13 @@ impl Swapchain {
 impl Drop for Swapchain {
     fn drop(&mut self) {
         self.destroy();
+    }
+}
+
+fn if_current<T>(result: VkResult<T>) -> VkResult<Option<T>> {
+    match result {
+        Err(vk::Result::ERROR_OUT_OF_DATE_KHR) => Ok(None),
+        other => other.map(Some),
     }
 }
 

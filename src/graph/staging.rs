@@ -27,8 +27,9 @@ impl Staging {
         use vk::BufferUsageFlags as Usage;
         let usage = Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER | Usage::INDEX_BUFFER | Usage::TRANSFER_SRC;
         if self.used + size > CHUNK_BYTES {
-            // A rare large upload gets a buffer that goes when its frame has finished.
-            return Ok(Buffer::new(device, "staging overflow", size, usage, Location::CpuToGpu)?.whole());
+            // A rare large upload gets a buffer that goes when its frame has finished. It is in the host's own memory,
+            // for which this location stands: of a GPU's, the CPU may see only 256 MiB, and the driver needs those too.
+            return Ok(Buffer::new(device, "staging overflow", size, usage, Location::GpuToCpu)?.whole());
         }
         let buffer = match &self.chunk {
             Some(chunk) => chunk.clone(),

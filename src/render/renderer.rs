@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use glam::UVec2;
 
 use super::frame::Features;
@@ -20,6 +20,7 @@ const STAGING_BYTES: i64 = 16 << 20;
 const FRAMES_BETWEEN_BUDGET_CHECKS: u32 = 60;
 
 /// Holds only copies of the world, so it can be thrown away and made again at any time. A device has one at a time.
+/// After any error it draws no more: make another, and after a lost device, on another [`Device`].
 pub struct Renderer {
     device: Arc<Device>,
     strategy: Strategy,
@@ -28,6 +29,7 @@ pub struct Renderer {
     /// Of the last picture, with the bytes that each of its pixels takes.
     size: (UVec2, i64),
     frames_until_budget_check: u32,
+    has_failed: bool,
 }
 
 impl Renderer {
@@ -45,6 +47,7 @@ impl Renderer {
             features,
             size: (UVec2::ZERO, 0),
             frames_until_budget_check: 0,
+            has_failed: false,
         })
     }
 
@@ -72,9 +75,17 @@ impl Renderer {
 
     /// From now on it draws `world`, which differs from the last by what is `dirty`.
     pub fn follow(&mut self, world: Arc<World>, dirty: &Dirty) -> Result<()> {
-        let mut graph = self.frames.begin()?;
-        let followed = self.features.follow(&mut graph, world, dirty);
-        self.frames.submit(graph, None).and(followed)
+        self.guarded(|Self { frames, features, .. }| {
+            let mut graph = frames.begin()?;
+            features.follow(&mut graph, world, dirty)?;
+            frames.submit(graph, None)
+        })
+    }
+
+    /// A frame that fails part-way leaves tiles and layouts noted that the GPU never got, so none may follow it.
+    fn guarded<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        ensure!(!self.has_failed, "this renderer has failed before; make a new one");
+        work(self).inspect_err(|_| self.has_failed = true)
     }
 
     /// Draws its actors, and their shadows, until the next call.
@@ -124,18 +135,22 @@ impl Renderer {
         size: UVec2,
         also: impl FnOnce(&mut Graph, &Arc<Image>) -> Result<()>,
     ) -> Result<bool> {
-        // At the start, and when the window has grown, a pause is better than a picture with no terrain in it.
-        if self.fit_pool(shot, size)? {
-            self.settle(shot, size)?;
-        }
-        let Some(acquired) = self.frames.wait_for_slot(|slot| swapchain.acquire(slot, size))? else { return Ok(false) };
-        let mut graph = self.frames.begin()?;
-        let (scene, _) = self.features.draw(&mut graph, shot, acquired.image.desc.size, false)?;
-        self.features.post.finish(&mut graph, scene, shot, &acquired.image)?;
-        also(&mut graph, &acquired.image)?;
-        self.frames.submit(graph, Some(&acquired))?;
-        swapchain.present(acquired)?;
-        Ok(true)
+        self.guarded(|this| {
+            // At the start, and when the window has grown, a pause is better than a picture with no terrain in it.
+            if this.fit_pool(shot, size)? {
+                this.settle(shot, size)?;
+            }
+            let Some(acquired) = this.frames.wait_for_slot(|slot| swapchain.acquire(slot, size))? else {
+                return Ok(false);
+            };
+            let mut graph = this.frames.begin()?;
+            let (scene, _) = this.features.draw(&mut graph, shot, acquired.image.desc.size, false)?;
+            this.features.post.finish(&mut graph, scene, shot, &acquired.image)?;
+            also(&mut graph, &acquired.image)?;
+            this.frames.submit(graph, Some(&acquired))?;
+            swapchain.present(acquired)?;
+            Ok(true)
+        })
     }
 
     /// Draws the same frame off screen, with whatever has streamed in. With `keep`, the picture is copied out.
@@ -146,29 +161,33 @@ impl Renderer {
         keep: bool,
         also: impl FnOnce(&mut Graph) -> Result<()>,
     ) -> Result<Option<PendingPicture>> {
-        self.fit_pool(shot, size)?;
-        let mut graph = self.frames.begin()?;
-        let (scene, distances) = self.features.draw(&mut graph, shot, size, keep)?;
-        let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
-        let target = graph.transient("picture", ImageDesc::new(vk::Format::R8G8B8A8_UNORM, size, usage))?;
-        self.features.post.finish(&mut graph, scene, shot, &target)?;
-        let picture = keep.then(|| PendingPicture::new(&mut graph, shot.camera, &target, distances)).transpose()?;
-        also(&mut graph)?;
-        self.frames.submit(graph, None)?;
-        Ok(picture)
+        self.guarded(|this| {
+            this.fit_pool(shot, size)?;
+            let mut graph = this.frames.begin()?;
+            let (scene, distances) = this.features.draw(&mut graph, shot, size, keep)?;
+            let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
+            let target = graph.transient("picture", ImageDesc::new(vk::Format::R8G8B8A8_UNORM, size, usage))?;
+            this.features.post.finish(&mut graph, scene, shot, &target)?;
+            let picture = keep.then(|| PendingPicture::new(&mut graph, shot.camera, &target, distances)).transpose()?;
+            also(&mut graph)?;
+            this.frames.submit(graph, None)?;
+            Ok(picture)
+        })
     }
 
     /// Streams, without drawing, until every tile that `shot` wants is there.
     pub fn settle(&mut self, shot: &Shot, size: UVec2) -> Result<()> {
-        self.fit_pool(shot, size)?;
-        loop {
-            let mut graph = self.frames.begin()?;
-            let streamed = self.features.plan(&mut graph, shot, size, true)?.streamed;
-            self.frames.submit(graph, None)?;
-            if !streamed {
-                return Ok(());
+        self.guarded(|this| {
+            this.fit_pool(shot, size)?;
+            loop {
+                let mut graph = this.frames.begin()?;
+                let streamed = this.features.plan(&mut graph, shot, size, true)?.streamed;
+                this.frames.submit(graph, None)?;
+                if !streamed {
+                    return Ok(());
+                }
             }
-        }
+        })
     }
 
     /// A settled picture, which depends on the world and `shot` alone and not on what was drawn before.
@@ -199,7 +218,7 @@ impl Renderer {
 
     /// Waits for the GPU, and takes the reports.
     pub fn finish(&mut self) -> Result<Vec<FrameReport>> {
-        self.frames.finish()?;
+        self.guarded(|this| this.frames.finish())?;
         Ok(self.take_reports())
     }
 }

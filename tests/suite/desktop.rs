@@ -115,12 +115,16 @@ impl Desktop {
         self.wait_for_end();
     }
 
-    pub fn wait_for_end(mut self) {
+    pub fn wait_for_end(self) {
+        assert_eq!(self.exit_code(), Some(0));
+    }
+
+    pub fn exit_code(mut self) -> Option<i32> {
         let deadline = Instant::now() + Duration::from_secs(120);
         while self.viewer.0.try_wait().unwrap().is_none() {
-            assert!(Instant::now() < deadline, "Escape did not end the viewer");
+            assert!(Instant::now() < deadline, "the viewer did not end");
             std::thread::sleep(Duration::from_millis(50));
         }
-        assert!(self.viewer.0.wait().unwrap().success());
+        self.viewer.0.wait().unwrap().code()
     }
 }

@@ -1,4 +1,4 @@
-//! A window's renderer, which is made again whenever the strategy or a shader changes, and its overlay.
+//! A window's renderer, which is made again whenever the strategy or a shader changes or the driver fails, and its overlay.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -11,12 +11,16 @@ use winit::window::Window;
 use super::free_name;
 use super::interface::Interface;
 use super::panel::{Panel, Wishes};
+use super::screen::{Screen, Tries};
 use crate::app::cli::ViewArgs;
 use crate::app::gpu;
-use crate::gpu::{Device, Swapchain};
+use crate::gpu::{Device, Fault, Layers};
 use crate::render::{Renderer, Shot, Strategy};
 use crate::world::cast::Cast;
 use crate::world::{Camera, Dirty, World};
+
+/// However often memory runs out, the tile pool is not made smaller than this.
+const LEAST_TILES: usize = 32;
 
 pub struct Lab<'a> {
     pub interface: Interface,
@@ -25,9 +29,13 @@ pub struct Lab<'a> {
     pub cast: Cast,
     args: &'a ViewArgs,
     world: Arc<World>,
-    device: Arc<Device>,
-    /// There is none only while it is being replaced.
+    layers: Layers<'a>,
+    /// Either is missing only while it is being replaced.
     renderer: Option<Renderer>,
+    screen: Option<Screen>,
+    tries: Tries,
+    /// It is lowered when memory runs out again and again.
+    most_tiles: usize,
     frozen: Option<Camera>,
     frames: usize,
     #[cfg(feature = "live-shaders")]
@@ -35,22 +43,29 @@ pub struct Lab<'a> {
 }
 
 impl<'a> Lab<'a> {
-    pub fn new(window: &Window, device: Arc<Device>, world: Arc<World>, args: &'a ViewArgs) -> Result<Self> {
-        let strategy = gpu::strategy(args.strategy, &args.common);
+    pub fn new(window: &Arc<Window>, world: Arc<World>, args: &'a ViewArgs, layers: Layers<'a>) -> Result<Self> {
+        let (screen, strategy) = (Screen::open(window, args, layers)?, gpu::strategy(args.strategy, &args.common));
         Ok(Self {
             interface: Interface::new(window),
             panel: Panel::new(args.overlay),
             wishes: Wishes { strategy, is_frozen: false, captures: false },
-            renderer: Some(Renderer::new(&device, world.clone(), strategy, args.common.quality())?),
+            renderer: Some(Renderer::new(&screen.device, world.clone(), strategy, args.common.quality())?),
             cast: Cast::default(),
             args,
             world,
-            device,
+            layers,
+            screen: Some(screen),
+            tries: Tries::default(),
+            most_tiles: usize::MAX,
             frozen: None,
             frames: 0,
             #[cfg(feature = "live-shaders")]
             shaders: super::live_shaders::watch(),
         })
+    }
+
+    pub fn device(&self) -> &Arc<Device> {
+        &self.screen.as_ref().expect("a failure to replace it closes the window").device
     }
 
     pub fn renderer(&mut self) -> &mut Renderer {
@@ -78,6 +93,37 @@ impl<'a> Lab<'a> {
         if self.renderer.is_none() { self.rebuild(self.wishes.strategy) } else { Ok(()) }
     }
 
+    /// After `error`, starts again with a new surface, device and renderer for `world`. It gives the error back if that
+    /// is no [`Fault`], or once the tries are used up.
+    pub fn start_again(&mut self, window: &Arc<Window>, world: &Arc<World>, error: anyhow::Error) -> Result<()> {
+        let Some(&fault) = error.downcast_ref::<Fault>() else { return Err(error) };
+        let tiles = self.renderer.as_ref().map_or(0, |renderer| renderer.tiles().full_capacity);
+        let shaders = self.device().replaced_shaders.lock().unwrap().clone();
+        self.world = world.clone();
+        loop {
+            // A window can have only one swapchain, and the old device has the memory that the new one needs.
+            self.unload();
+            self.screen = None;
+            let Some(number) = self.tries.wait_for_next() else { return Err(error) };
+            if fault == Fault::OutOfMemory && number > 0 && !self.args.common.reference {
+                self.most_tiles = (tiles / 2).max(LEAST_TILES);
+            }
+            let Ok(screen) = Screen::open(window, self.args, self.layers) else { continue };
+            screen.device.replaced_shaders.lock().unwrap().clone_from(&shaders);
+            // It may be another GPU.
+            if self.wishes.strategy.refusal(screen.device.adapter()).is_some() {
+                self.wishes.strategy = Strategy::default();
+            }
+            self.screen = Some(screen);
+            if self.rebuild(self.wishes.strategy).is_ok() {
+                self.warn(&error);
+                let detail = if self.most_tiles < usize::MAX { ", with less detail" } else { "" };
+                eprintln!("Drawing on {} again{detail}", self.device().adapter().name);
+                return Ok(());
+            }
+        }
+    }
+
     pub fn lay_out(&mut self, window: &Window, mut also: impl FnMut(&mut Ui)) -> (Vec<ClippedPrimitive>, f32) {
         let Self { interface, panel, wishes, renderer, .. } = self;
         interface.lay_out(window, |ui| {
@@ -89,7 +135,6 @@ impl<'a> Lab<'a> {
     /// Returns whether the window had an image to draw to.
     pub fn draw(
         &mut self,
-        swapchain: &mut Swapchain,
         shot: &Shot,
         size: UVec2,
         (meshes, pixels_per_point): (Vec<ClippedPrimitive>, f32),
@@ -106,8 +151,8 @@ impl<'a> Lab<'a> {
         }
         self.frozen = self.frozen.or(Some(shot.camera)).filter(|_| self.wishes.is_frozen);
         let capture = self.file_to_capture();
-        let Self { interface, renderer, .. } = self;
-        let renderer = renderer.as_mut().expect("it was just made");
+        let Self { interface, renderer, screen, .. } = self;
+        let (renderer, Screen { swapchain, .. }) = renderer.as_mut().zip(screen.as_mut()).expect("they were just made");
         renderer.freeze_culling(self.frozen);
         renderer.cast(self.cast.clone());
         let was_drawn = renderer.draw_to_window(swapchain, shot, size, |graph, target| {
@@ -130,17 +175,22 @@ impl<'a> Lab<'a> {
             return common.capture.clone().filter(|_| self.frames == common.capture_frame.unwrap_or(0));
         }
         // A folder that cannot be written to is no reason to close the window.
-        let checked = self.device.instance().can_capture_to(&free_name("rdc"));
+        let checked = self.device().instance().can_capture_to(&free_name("rdc"));
         checked.inspect_err(|error| self.warn(error)).ok().map(|()| free_name("rdc"))
     }
 
     /// The old one goes first, so that the two never need memory at once.
     fn rebuild(&mut self, strategy: Strategy) -> Result<()> {
+        self.unload();
+        let renderer = Renderer::new(self.device(), self.world.clone(), strategy, self.args.common.quality())?;
+        self.renderer.insert(renderer).limit_tiles(self.most_tiles);
+        Ok(())
+    }
+
+    fn unload(&mut self) {
         self.renderer = None;
         self.panel.forget();
         self.interface.overlay.unload();
-        self.renderer = Some(Renderer::new(&self.device, self.world.clone(), strategy, self.args.common.quality())?);
-        Ok(())
     }
 
     fn warn(&mut self, error: &anyhow::Error) {
@@ -153,7 +203,7 @@ impl<'a> Lab<'a> {
     fn reload_shaders(&mut self) -> Result<()> {
         match self.shaders.try_iter().last() {
             Some(Ok(shaders)) => {
-                self.device.replaced_shaders.lock().unwrap().extend(shaders);
+                self.device().replaced_shaders.lock().unwrap().extend(shaders);
                 let strategy = self.renderer().strategy();
                 self.rebuild(strategy)?;
                 eprintln!("Reloaded the shaders");

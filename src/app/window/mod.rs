@@ -10,13 +10,14 @@ mod live_shaders;
 mod panel;
 mod plots;
 mod rig;
+mod screen;
 mod viewer;
 
 use std::env;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use winit::application::ApplicationHandler;
 use winit::error::EventLoopError;
 use winit::event::WindowEvent;
@@ -60,9 +61,12 @@ pub fn run(args: &ViewArgs) -> Result<()> {
         return Ok(());
     };
     gpu::with_layers(&args.common, |layers| {
-        let mut app = App { args, scene: Rc::new(scene), layers, viewer: None, outcome: Ok(()) };
-        event_loop.run_app(&mut app).context("the window system went away")?;
-        app.outcome
+        let mut app = App { args, scene: Rc::new(scene), layers, viewer: None, outcome: Ok(()), farewell: Vec::new() };
+        let outcome = event_loop.run_app(&mut app).context("the window system went away").and(app.outcome);
+        match outcome {
+            Err(error) if !app.farewell.is_empty() => Err(anyhow!("{error:#}. {}", app.farewell.join(". "))),
+            other => other.inspect(|()| app.farewell.iter().for_each(|sentence| super::warn(sentence))),
+        }
     })
 }
 
@@ -94,6 +98,8 @@ struct App<'a> {
     layers: Layers<'a>,
     viewer: Option<Viewer<'a>>,
     outcome: Result<()>,
+    /// What became of unsaved work, if the user had no chance to save it.
+    farewell: Vec<String>,
 }
 
 impl ApplicationHandler for App<'_> {
@@ -112,13 +118,18 @@ impl ApplicationHandler for App<'_> {
 
     /// The surface must go while the connection to the display is still there.
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        self.viewer = None;
+        self.close();
     }
 }
 
 impl App<'_> {
     fn fail(&mut self, event_loop: &ActiveEventLoop, error: anyhow::Error) {
-        (self.outcome, self.viewer) = (Err(error), None);
+        self.outcome = Err(error);
+        self.close();
         event_loop.exit();
+    }
+
+    fn close(&mut self) {
+        self.farewell.extend(self.viewer.take().into_iter().flat_map(Viewer::close));
     }
 }

@@ -11,7 +11,6 @@ use winit::dpi::{LogicalSize, PhysicalSize, Size};
 use winit::event::{KeyEvent, MouseButton, WindowEvent};
 use winit::event_loop::ActiveEventLoop;
 use winit::keyboard::{KeyCode, PhysicalKey};
-use winit::raw_window_handle::HasDisplayHandle;
 use winit::window::{Fullscreen, Window};
 
 use super::controls::{self, Controls};
@@ -19,10 +18,9 @@ use super::editor::{Editor, Exit};
 use super::free_name;
 use super::lab::Lab;
 use crate::app::cli::{ViewArgs, name_of};
-use crate::app::gpu;
 use crate::app::scene::Scene;
 use crate::formats;
-use crate::gpu::{Instance, Layers, Surface, Swapchain};
+use crate::gpu::Layers;
 use crate::render::Strategy;
 use crate::world::store::Leftover;
 
@@ -35,7 +33,6 @@ pub struct Viewer<'a> {
     controls: Controls,
     editor: Editor,
     lab: Lab<'a>,
-    swapchain: Swapchain,
     window: Arc<Window>,
     /// In pixels, like cursor positions, whatever the display's scale.
     size: UVec2,
@@ -43,29 +40,32 @@ pub struct Viewer<'a> {
     /// X11 sends no event for it.
     is_minimised: bool,
     is_control_held: bool,
+    /// Whether the user has left, with all work saved or given up.
+    has_quit: bool,
     last_frame: Instant,
     /// When the title was last written, and the frames since.
     title: (Instant, u32),
 }
 
 impl<'a> Viewer<'a> {
-    pub fn open(event_loop: &ActiveEventLoop, args: &'a ViewArgs, scene: Rc<Scene>, layers: Layers) -> Result<Self> {
+    pub fn open(
+        event_loop: &ActiveEventLoop,
+        args: &'a ViewArgs,
+        scene: Rc<Scene>,
+        layers: Layers<'a>,
+    ) -> Result<Self> {
         let mut editor = Editor::new(&scene, None, &args.common.source.name)?;
         editor.is_open |= args.edit;
         editor.offer_what_was_left();
-        let instance = Instance::new(Some(event_loop.display_handle()?.as_raw()), layers)?;
         let size = args
             .common
             .size
             .map_or(Size::from(LogicalSize::new(1280, 720)), |size| PhysicalSize::new(size.x, size.y).into());
         let attributes = Window::default_attributes().with_title("Timberline").with_inner_size(size);
         let window = Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
-        let surface = Surface::new(&instance, window.clone())?;
-        let device = gpu::open(&instance, Some(&surface), &args.common)?;
-        let lab = Lab::new(&window, device.clone(), scene.world.clone(), args)?;
-        let (swapchain, now) = (Swapchain::new(&device, surface, args.present)?, Instant::now());
+        let (lab, now) = (Lab::new(&window, scene.world.clone(), args, layers)?, Instant::now());
         let controls = Controls::new(scene, args.camera, args.common.show);
-        eprintln!("Drawing on {}; drag to look, and Esc quits", device.adapter().name);
+        eprintln!("Drawing on {}; drag to look, and Esc quits", lab.device().adapter().name);
         controls::KEYS.iter().for_each(|(keys, action)| eprintln!("  {keys:20} {action}"));
         window.request_redraw();
         let size = pixels(window.inner_size());
@@ -74,18 +74,33 @@ impl<'a> Viewer<'a> {
             controls,
             editor,
             lab,
-            swapchain,
             window,
             size,
             is_hidden: false,
             is_minimised: false,
             is_control_held: false,
+            has_quit: false,
             last_frame: now,
             title: (now, 0),
         })
     }
 
+    /// After an error, all that is left to do is to `close`.
     pub fn handle(&mut self, event_loop: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
+        let Err(error) = self.answer(event_loop, event) else { return Ok(()) };
+        // A driver in this state may take the process with it.
+        self.editor.keep_work(&self.controls);
+        self.lab.start_again(&self.window, self.editor.world(), error)?;
+        self.window.request_redraw();
+        Ok(())
+    }
+
+    /// Unless the user has quit, it writes out unsaved work, and returns sentences that say what became of it.
+    pub fn close(mut self) -> Vec<String> {
+        if self.has_quit { Vec::new() } else { self.editor.rescue(&self.controls) }
+    }
+
+    fn answer(&mut self, event_loop: &ActiveEventLoop, event: WindowEvent) -> Result<()> {
         match event {
             _ if self.lab.interface.takes(&self.window, &event) => {}
             WindowEvent::Destroyed => event_loop.exit(),
@@ -136,6 +151,7 @@ impl<'a> Viewer<'a> {
         }
         match self.editor.take_exit() {
             Some(Exit::Quit) => {
+                self.has_quit = true;
                 self.editor.close();
                 event_loop.exit();
             }
@@ -196,7 +212,7 @@ impl<'a> Viewer<'a> {
         self.lab.renderer().mark(marks);
         self.lab.cast = self.editor.cast();
         let shot = self.controls.shot(self.editor.world(), self.size);
-        let was_drawn = self.lab.draw(&mut self.swapchain, &shot, self.size, meshes)?;
+        let was_drawn = self.lab.draw(&shot, self.size, meshes)?;
         self.title.1 += u32::from(was_drawn);
         let (since, frames) = (self.title.0.elapsed(), self.title.1);
         if since >= TITLE_INTERVAL {

@@ -3,11 +3,12 @@
 use anyhow::{Result, ensure};
 use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc};
-use gpu_allocator::{AllocationSizes, AllocatorDebugSettings};
+use gpu_allocator::{AllocationError, AllocationSizes, AllocatorDebugSettings};
 
 use super::pages::{Page, PagePool};
 use super::{Location, MemoryBlock, MemoryRange, MemoryStrategy, MemoryUsage, Request, Tenant};
-use crate::gpu::Device;
+use crate::gpu::faults::Call;
+use crate::gpu::{Device, Fault};
 
 /// Small enough that a half-empty block wastes little. A larger resource gets an allocation of its own size.
 const DEVICE_BLOCK_BYTES: u64 = 16 << 20;
@@ -15,6 +16,8 @@ const DEVICE_BLOCK_BYTES: u64 = 16 << 20;
 const HOST_BLOCK_BYTES: u64 = 8 << 20;
 /// The allocator's least, for a small budget: no block is more than about 1/32 of one.
 const SMALL_BLOCK_BYTES: u64 = 4 << 20;
+/// What the CPU maps is read and written as wide numbers, and a driver may align a buffer to only four bytes.
+const MAPPED_ALIGNMENT: u64 = 64;
 
 /// Limits below the device's own.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -105,14 +108,21 @@ impl Heap {
             Tenant::Image(image) => AllocationScheme::DedicatedImage(image),
         };
         let linear = matches!(tenant, Tenant::Buffer(_));
-        let desc = AllocationCreateDesc { name, requirements: needs, location, linear, allocation_scheme };
-        let (before, allocation) = (self.allocator().capacity(), self.allocator().allocate(&desc)?);
+        let least_alignment = if location == Location::GpuOnly { 1 } else { MAPPED_ALIGNMENT };
+        let requirements = needs.alignment(needs.alignment.max(least_alignment));
+        let desc = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
+        let (before, allocation) = (self.allocator().capacity(), self.allocator().allocate(&desc).map_err(explain)?);
         let grown = self.allocator().capacity() - before;
+        self.count(|usage| usage.add(allocation.size(), grown));
         if grown > 0 {
+            // The allocator has made the call itself, so an injected failure can only come after it.
+            if let Err(error) = device.call(Call::Allocate, || Ok(())) {
+                self.free(allocation);
+                return Err(error);
+            }
             // SAFETY: the handle is only named.
             device.name(unsafe { allocation.memory() }, if grown == needs.size { name } else { "placed block" });
         }
-        self.count(|usage| usage.add(allocation.size(), grown));
         Ok(allocation)
     }
 
@@ -164,6 +174,17 @@ impl Heap {
             })
         });
         placed.chain(self.pages.map()).collect()
+    }
+}
+
+fn explain(error: AllocationError) -> anyhow::Error {
+    match error {
+        AllocationError::OutOfMemory | AllocationError::FailedToMap(_) => Fault::OutOfMemory.into(),
+        // It keeps only the name of any other result.
+        AllocationError::Internal(text) if text.contains("OUT_OF_HOST_MEMORY") || text.contains("TOO_MANY") => {
+            Fault::OutOfMemory.into()
+        }
+        other => other.into(),
     }
 }
 

@@ -19,6 +19,7 @@ pub(super) use heap::Heap;
 pub(super) use reserved::{Binder, Reservation};
 
 use super::Device;
+use super::faults::Call;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum MemoryStrategy {
@@ -86,16 +87,16 @@ impl Request {
         Ok(true)
     }
 
-    fn bind(&self, Memory { allocation, .. }: &Memory) -> ash::prelude::VkResult<()> {
+    fn bind(&self, Memory { allocation, .. }: &Memory) -> Result<()> {
         // SAFETY: the range meets the resource's requirements, and nothing was bound to the resource before.
-        unsafe {
+        self.device.call(Call::Create, || unsafe {
             match self.tenant {
                 Tenant::Buffer(raw) => {
                     self.device.raw.bind_buffer_memory(raw, allocation.memory(), allocation.offset())
                 }
                 Tenant::Image(raw) => self.device.raw.bind_image_memory(raw, allocation.memory(), allocation.offset()),
             }
-        }
+        })
     }
 }
 

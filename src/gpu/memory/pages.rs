@@ -1,10 +1,11 @@
 //! The pages that sparse images are made of. They come in chunks, and a chunk is freed with its last page.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use ash::vk;
 
 use super::{MemoryBlock, MemoryRange};
 use crate::gpu::Device;
+use crate::gpu::faults::Call;
 
 /// A new chunk is this share of the pool, so a large pool takes few allocations and a small one wastes little.
 const GROWTH: u64 = 32;
@@ -62,7 +63,7 @@ impl PagePool {
         let memory_type = allowed.find(|&index| is_local(index)).expect("Vulkan allows every image a local type");
         let info = vk::MemoryAllocateInfo::default().allocation_size(bytes).memory_type_index(memory_type);
         // SAFETY: the type is one of the device's.
-        let memory = unsafe { device.raw.allocate_memory(&info, None) }.context("cannot allocate sparse pages")?;
+        let memory = device.call(Call::Allocate, || unsafe { device.raw.allocate_memory(&info, None) })?;
         device.name(memory, "sparse pages");
         let tenants = vec![None; (bytes / needs.alignment) as usize];
         self.0.push(Chunk { memory, memory_type, page_bytes: needs.alignment, tenants, used: 0 });

@@ -12,6 +12,7 @@ use glam::UVec2;
 
 use super::Request;
 use super::pages::Page;
+use crate::gpu::faults::Call;
 use crate::gpu::{Device, ImageDesc};
 use crate::math::Rect;
 
@@ -197,8 +198,8 @@ pub struct Binder {
 }
 
 impl Binder {
-    pub fn new(queue: vk::Queue, timeline: vk::Semaphore) -> Self {
-        Self { queue, timeline, batches: 0, bound: Vec::new(), pending: Vec::new() }
+    pub fn new(queue: vk::Queue) -> Self {
+        Self { queue, timeline: vk::Semaphore::null(), batches: 0, bound: Vec::new(), pending: Vec::new() }
     }
 }
 
@@ -223,8 +224,8 @@ impl Device {
         // The frames that it waits for are over already. Naming them is what orders an unbind after their reads.
         let (waits, wait_values) = ([binder.timeline, self.timeline], [binder.batches, self.finished()]);
         // SAFETY: a plain binary semaphore.
-        let bound =
-            unsafe { self.raw.create_semaphore(&Default::default(), None) }.context("cannot bind sparse pages")?;
+        let create = || unsafe { self.raw.create_semaphore(&Default::default(), None) };
+        let bound = self.call(Call::Create, create).context("cannot bind sparse pages")?;
         self.name(bound, "pages bound");
         let (signals, signal_values) = ([binder.timeline, bound], [binder.batches + 1, 0]);
         let mut values = vk::TimelineSemaphoreSubmitInfo::default()
@@ -233,8 +234,10 @@ impl Device {
         let info = vk::BindSparseInfo::default().image_binds(&texels).image_opaque_binds(&opaque);
         let info = info.wait_semaphores(&waits).signal_semaphores(&signals).push_next(&mut values);
         // SAFETY: the queues' lock is held, and the images and pages are retired, not destroyed, when dropped.
-        unsafe { self.raw.queue_bind_sparse(binder.queue, &[info], vk::Fence::null()) }
-            .context("cannot bind sparse pages")?;
+        let bind = || unsafe { self.raw.queue_bind_sparse(binder.queue, &[info], vk::Fence::null()) };
+        // SAFETY: no frame will wait for it, and it is retired only once the queues are idle or have moved on.
+        let destroy = move |device: &Self| unsafe { device.raw.destroy_semaphore(bound, None) };
+        self.call(Call::Submit, bind).inspect_err(|_| self.retire(destroy)).context("cannot bind sparse pages")?;
         binder.batches += 1;
         binder.bound.push(bound);
         Ok(())

@@ -81,6 +81,13 @@ impl Recovery {
         }
     }
 
+    /// Waits for the last write. Nothing is to be kept after this.
+    pub fn finish(&mut self) {
+        self.shared.state().is_closing = true;
+        self.shared.changed.notify_one();
+        self.writer.take().map(JoinHandle::join);
+    }
+
     /// Why the last write failed, if it did.
     pub fn problem(&self) -> Option<String> {
         self.shared.state().problem.clone()
@@ -117,9 +124,7 @@ impl Recovery {
 
 impl Drop for Recovery {
     fn drop(&mut self) {
-        self.shared.state().is_closing = true;
-        self.shared.changed.notify_one();
-        self.writer.take().map(JoinHandle::join);
+        self.finish();
     }
 }
 

@@ -158,6 +158,15 @@ impl Document {
         }
     }
 
+    /// Waits until the copy is written, and returns why it is not. Nothing can be kept after this.
+    pub fn keep_for_good(&mut self, session: &Session, controls: &Controls) -> Option<String> {
+        // Restored work that has not changed is still where it was found. Any other is written again, in case that failed.
+        self.kept = self.kept.filter(|_| self.restored.is_some() && !self.has_copy);
+        self.keep(session, controls);
+        self.recovery.finish();
+        self.recovery.problem()
+    }
+
     pub fn export(&self, file: &Path, session: &Session, controls: &Controls) -> Result<String> {
         let world = as_seen(session, controls);
         world.exported_files(file).iter().try_for_each(|file| self.check_output(file))?;

@@ -11,6 +11,7 @@ mod palette;
 #[cfg(feature = "script")]
 mod play;
 mod prompts;
+mod rescue;
 mod sessions;
 #[cfg(feature = "net")]
 mod share;

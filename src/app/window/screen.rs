@@ -1,0 +1,49 @@
+//! What joins a window to a GPU, and how often that is tried anew when the driver fails.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use winit::raw_window_handle::HasDisplayHandle;
+use winit::window::Window;
+
+use crate::app::cli::ViewArgs;
+use crate::app::gpu;
+use crate::gpu::{Device, Instance, Layers, Surface, Swapchain};
+
+/// Before each try. A driver needs some seconds to reset a GPU.
+const PAUSES_MS: [u64; 4] = [0, 250, 1000, 3000];
+/// A fault that comes this long after the last try has all the tries again.
+const CALM: Duration = Duration::from_secs(60);
+
+/// It has an instance of its own, since a reset can change the list of devices.
+pub struct Screen {
+    pub swapchain: Swapchain,
+    pub device: Arc<Device>,
+}
+
+impl Screen {
+    pub fn open(window: &Arc<Window>, args: &ViewArgs, layers: Layers) -> Result<Self> {
+        let instance = Instance::new(Some(window.display_handle()?.as_raw()), layers)?;
+        let surface = Surface::new(&instance, window.clone())?;
+        let device = gpu::open(&instance, Some(&surface), &args.common)?;
+        Ok(Self { swapchain: Swapchain::new(&device, surface, args.present)?, device })
+    }
+}
+
+/// The tries that recent faults have used up.
+#[derive(Default)]
+pub struct Tries {
+    used: usize,
+    last: Option<Instant>,
+}
+
+impl Tries {
+    /// Waits until the next is due, and returns its number, from 0. There is none when it is time to give up.
+    pub fn wait_for_next(&mut self) -> Option<usize> {
+        let number = if self.last.is_some_and(|last| last.elapsed() < CALM) { self.used } else { 0 };
+        std::thread::sleep(Duration::from_millis(*PAUSES_MS.get(number)?));
+        *self = Self { used: number + 1, last: Some(Instant::now()) };
+        Some(number)
+    }
+}
