@@ -65,7 +65,7 @@ fn afford_band(lua: &Lua, host: &Host, points: &[DVec3], width_m: f64, segments:
     };
     let once_m2 = area_m2(1.0).min(extent_m.element_product());
     let painted = if segments > 1.0 { once_m2.min(8e6) * area_m2(segments) / once_m2.max(1e-9) } else { 0.0 };
-    host.clock.afford(area_m2(segments) / cell_m2 + painted, 2.0)?;
+    host.clock.afford(area_m2(segments) / cell_m2 + painted, 8.0)?;
     host.settle(lua, (once_m2 / cell_m2) as usize * size_of::<f32>())
 }
 

@@ -83,7 +83,8 @@ fn tools_shape_and_paint_the_ground() {
         local points = { vector.create(0, 10, 100), vector.create(120, 10, 100) }
         terrain.road({ points = points, width = 8, depth = 2, material = 'Lush grass' })
         print(terrain.height(60, 100), terrain.material(60, 100), terrain.material(60, 70), objects.count())
-        terrain.trail({ points = { vector.create(0, 99, 70), vector.create(120, 99, 70) }, width = 3, material = 'mud' })
+        points = { vector.create(0, 99, 70), vector.create(120, 99, 70) }
+        terrain.trail({ points = points, width = 3, material = 'mud' })
         terrain.brush('flatten', { at = vector.create(90, 0, 70), radius = 8, height = 4, strength = 1 })
         print(terrain.height(60, 70), terrain.material(60, 70), math.round(terrain.height(90, 70)))
         terrain.paint(nil, terrain.grid():fill(1))
@@ -103,7 +104,8 @@ fn things_are_found_moved_and_removed_whether_or_not_they_still_wait() {
     for between in ["", "ray.cast(vector.zero, vector.one)"] {
         let mut bench = Bench::new();
         let steps = [
-            "a, b = objects.place({ model = 'stone', x = 10, z = 10 }), objects.place({ model = 'oak', x = 20, z = 10 })",
+            "a = objects.place({ model = 'stone', x = 10, z = 10 })",
+            "b = objects.place({ model = 'oak', x = 20, z = 10 })",
             "objects.place_all(table.create(2, { model = 'stone', position = vector.create(50, 30, 50), scale = 2 }))",
             "ring = objects.decal({ picture = 'ring', x = 12, z = 10, yaw = 20 })",
             "print(objects.count({ near = a.position, radius = 3 }), objects.count({ model = 'stone' }))",
