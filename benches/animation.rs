@@ -62,7 +62,7 @@ fn cpu_ms(device: &Arc<Device>, world: &World, mut cast: Cast) -> Result<f64> {
         let began = Instant::now();
         renderer.cast(cast.clone());
         let casting = began.elapsed();
-        renderer.draw_off_screen(&shot, SIZE, false, |_| Ok(()))?;
+        renderer.draw_off_screen(&shot, SIZE, false, |_, _| Ok(()))?;
         times_ms.extend(renderer.finish()?.pop().map(|report| (casting + report.cpu).as_secs_f64() * 1e3));
     }
     times_ms[WARM_UP..].sort_by(f64::total_cmp);

@@ -1,6 +1,18 @@
 //! A Vulkan renderer for outdoor worlds, with every resource under explicit control.
 //!
 //! Data flows one way: a file becomes a [`world::World`], and a [`render::Renderer`] draws it on a [`gpu::Device`].
+//!
+//! # Where to start
+//!
+//! 1. Get a world: [`World::open`](world::World::open) reads a heightmap, and
+//!    [`World::built_in`](world::World::built_in) needs no file.
+//! 2. Open a [`gpu::Instance`] and a [`gpu::Device`], and make a [`render::Renderer`] on it.
+//! 3. Put a camera and a sun in a [`render::Shot`], and ask for [`Renderer::picture`](render::Renderer::picture).
+//!
+//! `examples/render_dem.rs` does just that. `examples/own_pass.rs` adds a pass to the frame's [`graph::Graph`], with
+//! GLSL from [`render::compile_shader`]. To change a world, see [`world::Edit`].
+//!
+//! Lengths are metres; X is east, Y up and Z south. Vectors are [`glam`]'s and errors are `anyhow`'s.
 
 pub mod app;
 mod bench;
@@ -19,6 +31,8 @@ pub mod render;
 pub mod script;
 pub mod tree;
 pub mod world;
+
+pub use glam;
 
 /// For what only saves time: compiled pipelines, and the pyramids of large maps.
 fn cache_folder() -> Option<std::path::PathBuf> {

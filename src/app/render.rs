@@ -47,7 +47,7 @@ pub fn write(scene: &Scene, args: &Common, strategy: StrategyArgs, outputs: &Out
             let shot = scene.shot(number, size);
             #[cfg(feature = "script")]
             let shot = playing.as_mut().map_or(Ok(shot), |playing| playing.shot(scene, shot, &mut renderer))?;
-            let (picture, report) = renderer.picture(&shot, size, |graph| {
+            let (picture, report) = renderer.picture(&shot, size, |graph, _| {
                 args.capture.iter().filter(|_| number == captured).for_each(|file| graph.capture(file));
                 Ok(())
             })?;
@@ -55,7 +55,7 @@ pub fn write(scene: &Scene, args: &Common, strategy: StrategyArgs, outputs: &Out
             if let Some(file) = &outputs.depth {
                 let is_sampled = shot.aa == AntiAliasing::Msaa && shot.show == Show::Lit;
                 let plain =
-                    is_sampled.then(|| renderer.picture(&Shot { aa: AntiAliasing::Off, ..shot }, size, |_| Ok(())));
+                    is_sampled.then(|| renderer.picture(&Shot { aa: AntiAliasing::Off, ..shot }, size, |_, _| Ok(())));
                 let distances_m =
                     plain.transpose()?.map_or_else(|| picture.distances_m(), |(plain, _)| plain.distances_m());
                 formats::write_float_tiff(&named(file, number), size.into(), &distances_m)?;

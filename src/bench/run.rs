@@ -50,12 +50,12 @@ impl Run {
     ) -> Result<(Self, Vec<Picture>)> {
         renderer.measure(true);
         renderer.settle(&shots[0], size)?;
-        renderer.draw_off_screen(&shots[0], size, false, |_| Ok(()))?;
+        renderer.draw_off_screen(&shots[0], size, false, |_, _| Ok(()))?;
         renderer.finish()?;
         let first_frame_seconds = started.elapsed().as_secs_f64();
         let warming = Instant::now();
         while warming.elapsed() < CLOCKS_RISE {
-            renderer.draw_off_screen(&shots[0], size, false, |_| Ok(()))?;
+            renderer.draw_off_screen(&shots[0], size, false, |_, _| Ok(()))?;
         }
         renderer.finish()?;
 
@@ -65,7 +65,7 @@ impl Run {
         for (drawn, shot) in iter::repeat_n(&shots[0], WARM_UP).chain(shots).chain(after).enumerate() {
             let frame = drawn.checked_sub(WARM_UP).filter(|frame| *frame < shots.len());
             let is_kept = frame.is_some_and(|frame| keep.contains(&frame));
-            let picture = renderer.draw_off_screen(shot, size, is_kept, |graph| {
+            let picture = renderer.draw_off_screen(shot, size, is_kept, |graph, _| {
                 frame.into_iter().for_each(|frame| on_frame(graph, frame));
                 churn.turn(graph)
             })?;

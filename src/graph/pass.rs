@@ -24,6 +24,9 @@ enum Link {
 }
 
 impl Bindings {
+    /// Every binding number is below this.
+    pub const SLOTS: usize = 64;
+
     pub fn buffer(self, slot: u32, buffer: BufferSlice) -> Self {
         self.with(slot, Descriptor::Buffer(buffer))
     }
@@ -47,7 +50,7 @@ impl Bindings {
 
     /// One walk finds them all.
     pub(super) fn table(&self) -> Table<'_> {
-        let mut table = Table([None; SLOTS]);
+        let mut table = Table([None; Bindings::SLOTS]);
         self.fill(&mut table);
         table
     }
@@ -65,9 +68,7 @@ impl Bindings {
     }
 }
 
-const SLOTS: usize = 64;
-
-pub(super) struct Table<'a>([Option<&'a Descriptor>; SLOTS]);
+pub(super) struct Table<'a>([Option<&'a Descriptor>; Bindings::SLOTS]);
 
 impl<'a> Table<'a> {
     pub fn at(&self, slot: u32) -> &'a Descriptor {

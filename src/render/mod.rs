@@ -10,6 +10,7 @@ mod grass;
 mod layouts;
 mod objects;
 mod overlay;
+mod own_shader;
 mod picture;
 mod post;
 mod props;
@@ -26,6 +27,7 @@ mod water;
 
 pub use decals::ring;
 pub use overlay::Overlay;
+pub use own_shader::compile_shader;
 pub use picture::{PendingPicture, Picture};
 pub use renderer::Renderer;
 pub use shot::{AntiAliasing, GroundStyle, Quality, Shot, Show, Weather};

@@ -153,13 +153,14 @@ impl Renderer {
         })
     }
 
-    /// Draws the same frame off screen, with whatever has streamed in. With `keep`, the picture is copied out.
+    /// Draws the same frame off screen, with whatever has streamed in. With `keep`, the picture is copied out, after
+    /// `also` has added its passes. Their target is 8-bit RGBA, in sRGB values, and cannot be sampled.
     pub fn draw_off_screen(
         &mut self,
         shot: &Shot,
         size: UVec2,
         keep: bool,
-        also: impl FnOnce(&mut Graph) -> Result<()>,
+        also: impl FnOnce(&mut Graph, &Arc<Image>) -> Result<()>,
     ) -> Result<Option<PendingPicture>> {
         self.guarded(|this| {
             this.fit_pool(shot, size)?;
@@ -168,8 +169,8 @@ impl Renderer {
             let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
             let target = graph.transient("picture", ImageDesc::new(vk::Format::R8G8B8A8_UNORM, size, usage))?;
             this.features.post.finish(&mut graph, scene, shot, &target)?;
+            also(&mut graph, &target)?;
             let picture = keep.then(|| PendingPicture::new(&mut graph, shot.camera, &target, distances)).transpose()?;
-            also(&mut graph)?;
             this.frames.submit(graph, None)?;
             Ok(picture)
         })
@@ -196,7 +197,7 @@ impl Renderer {
         &mut self,
         shot: &Shot,
         size: UVec2,
-        also: impl FnOnce(&mut Graph) -> Result<()>,
+        also: impl FnOnce(&mut Graph, &Arc<Image>) -> Result<()>,
     ) -> Result<(Picture, Option<FrameReport>)> {
         self.features.shadows.forget();
         self.frames_until_budget_check = 0;

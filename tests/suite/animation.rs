@@ -120,7 +120,7 @@ fn a_shadow_follows_its_caster_and_leaves_nothing_behind() {
             0.3 * f64::from(step),
         );
         studio.cast(cast.clone());
-        let pending = studio.draw_off_screen(&shot, SIZE, true, |_| Ok(())).unwrap().unwrap();
+        let pending = studio.draw_off_screen(&shot, SIZE, true, |_, _| Ok(())).unwrap().unwrap();
         let passes = Vec::from_iter(studio.finish().unwrap().pop().unwrap().passes.iter().map(|pass| pass.name));
         assert!(step == 0 || passes.iter().all(|name| !name.starts_with("cascade")), "{passes:?}");
         let picture = last.insert(pending.read());
@@ -196,7 +196,7 @@ fn a_far_prop_stands_still_and_none_is_lost_on_the_way() {
     studio.measure(true);
     let mut drawn_by = Vec::from_iter([40.0, 80.0, 120.0, 160.0, 200.0, 300.0].map(|distance_m| {
         let shot = shot(FOOT + DVec3::new(0.0, 20.0, distance_m), FOOT, sun(110.0, 35.0), Show::Normals);
-        studio.draw_off_screen(&shot, SIZE, false, |_| Ok(())).unwrap();
+        studio.draw_off_screen(&shot, SIZE, false, |_, _| Ok(())).unwrap();
         let passes = studio.finish().unwrap().pop().unwrap().passes;
         ["actors", "props"].map(|name| passes.iter().any(|pass| pass.name == name && pass.counters.triangles > 0))
     }));

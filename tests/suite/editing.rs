@@ -104,7 +104,7 @@ fn ten_thousand_picks_are_within_two_centimetres_of_the_drawn_and_sculpted_surfa
     follow(&mut studio, &mut session);
     let world: &Arc<_> = session.world();
     let view = shot(above(world, 240.3, 240.6, 2.5), above(world, 241.0, 240.0, 0.0), sun(0.0, -20.0), Show::Normals);
-    let picture = studio.picture(&view, UVec2::new(1280, 720), |_| Ok(())).unwrap().0;
+    let picture = studio.picture(&view, UVec2::new(1280, 720), |_, _| Ok(())).unwrap().0;
     let near =
         Vec::from_iter(ground_samples(&view.camera, &picture).filter(|sample| sample.distance_m < 5.0).step_by(48));
     assert!(near.len() >= 10_000, "{}", near.len());

@@ -24,7 +24,7 @@ fn draw(instance: &Arc<Instance>, world: &Arc<World>, strategy: Strategy) -> any
     let (device, eye) = (Device::new(instance, None, None)?, above(world, 100.0, 100.0, 30.0));
     let shot = shot(eye, eye + DVec3::new(1.0, -2.0, 1.0), Sun::default(), Show::Lit);
     let outcome = Renderer::new(&device, world.clone(), strategy, Quality::Standard).and_then(|mut renderer| {
-        let picture = renderer.picture(&shot, SIZE / 10, |_| Ok(())).inspect_err(|_| {
+        let picture = renderer.picture(&shot, SIZE / 10, |_, _| Ok(())).inspect_err(|_| {
             assert!(renderer.settle(&shot, SIZE).is_err(), "a renderer that has failed draws on");
         })?;
         assert!(share(picture.0.distances_m().iter().map(|distance| distance.is_finite())) > 0.9);

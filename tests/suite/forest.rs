@@ -69,7 +69,7 @@ fn a_trunk_is_rounder_than_its_cage_and_has_no_cracks() {
         let (aside, target) =
             (glam::DVec2::from_angle(6.3 * random()) * (2.0 + random()), FOOT + DVec3::Y * (1.0 + 8.0 * random()));
         let shot = shot(target + DVec3::new(aside.x, 0.0, aside.y), target, sun(0.0, -20.0), Show::Overdraw);
-        let picture = studio.picture(&shot, 2 * SIZE, |_| Ok(())).unwrap().0;
+        let picture = studio.picture(&shot, 2 * SIZE, |_, _| Ok(())).unwrap().0;
         let all = samples(&shot.camera, &picture);
         // The wind leans the post by a few centimetres, so each row is measured from its own middle.
         let row = Vec::from_iter(
@@ -111,7 +111,7 @@ fn canopy_and_shadow_keep_their_cover_from_ten_metres_to_a_kilometre() {
                 [share(all.iter().map(is_tree)), ground_shadow(&all)]
             };
             let (drawn, truth) =
-                (cover(standard.still(&shot)), cover(reference.picture(&shot, 2 * SIZE, |_| Ok(())).unwrap().0));
+                (cover(standard.still(&shot)), cover(reference.picture(&shot, 2 * SIZE, |_, _| Ok(())).unwrap().0));
             for (what, drawn, truth) in [("canopy", drawn[0], truth[0]), ("shadow", drawn[1], truth[1])] {
                 faults.extend(
                     ((drawn / truth - 1.0).abs() > 0.1)
@@ -141,7 +141,7 @@ impl Likeness {
             2.0 * (12.0 / distance_m).atan().to_degrees(),
         );
         let [lit, shadows] = [Show::Lit, Show::Shadow]
-            .map(|show| studio.picture(&plain(camera, sun, show), UVec2::splat(side), |_| Ok(())).unwrap().0);
+            .map(|show| studio.picture(&plain(camera, sun, show), UVec2::splat(side), |_, _| Ok(())).unwrap().0);
         let all = samples(&camera, &shadows);
         let (mut cells, mut greens) = (vec![0.0; 24 * 24], Vec::new());
         for (pixel, _) in all.iter().enumerate().filter(|(_, sample)| is_tree(sample)) {

@@ -77,7 +77,7 @@ fn no_period_shows_from_the_air() {
         for height_m in [12.0, 40.0, 300.0] {
             let middle = DVec3::new(1000.0, 0.0, 1000.0);
             let down = shot(middle + DVec3::Y * height_m, middle, sun(120.0, 35.0), Show::Lit);
-            let picture = studio.picture(&down, UVec2::new(960, 540), |_| Ok(())).unwrap().0;
+            let picture = studio.picture(&down, UVec2::new(960, 540), |_, _| Ok(())).unwrap().0;
             // Differences between neighbours leave out what is broad, and alike at any short distance.
             let detail = |x: u32, y: u32| greens(&picture)(x + 1, y) - greens(&picture)(x, y);
             let likeness = |lag: u32| {

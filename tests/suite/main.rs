@@ -13,6 +13,7 @@ mod forest;
 mod ground;
 mod heightmaps;
 mod layers;
+mod library;
 mod living;
 mod memory;
 mod models;

@@ -55,14 +55,14 @@ fn reserved_memory_follows_the_tiles_in_use_down_and_up_again() {
     let page_bytes = |studio: &Studio| chunks(studio).iter().map(|chunk| chunk.bytes as f64).sum::<f64>();
     studio.measure(true);
     for frame in 0..30 {
-        studio.draw_off_screen(&low_over(&world, 200.0 + 50.0 * f64::from(frame)), size, false, |_| Ok(())).unwrap();
+        studio.draw_off_screen(&low_over(&world, 200.0 + 50.0 * f64::from(frame)), size, false, |_, _| Ok(())).unwrap();
     }
     let (flying, flying_chunks) = (studio.tiles().held, chunks(&studio).len());
     assert!(page_bytes(&studio) <= 1.25 * TILE_BYTES * flying as f64);
 
     // The last tiles to arrive are wanted here, so they must move for the pool to shrink.
     let resting = low_over(&world, 1700.0);
-    let expected = studio.picture(&resting, size, |_| Ok(())).unwrap().0;
+    let expected = studio.picture(&resting, size, |_, _| Ok(())).unwrap().0;
     for _ in 0..200 {
         // A frame gives back the pages of at most eight tiles, and a chunk may have waited for them.
         let before = page_bytes(&studio);
@@ -79,7 +79,7 @@ fn reserved_memory_follows_the_tiles_in_use_down_and_up_again() {
     assert!(chunks(&studio).len() < flying_chunks);
 
     assert!(studio.finish().unwrap().iter().any(|report| report.phase_ms(Phase::Bind) > 0.0));
-    assert!(studio.picture(&resting, size, |_| Ok(())).unwrap().0 == expected);
+    assert!(studio.picture(&resting, size, |_, _| Ok(())).unwrap().0 == expected);
     let elsewhere = low_over(&world, 300.0);
     assert!(studio.still(&elsewhere) == Studio::new(&world).still(&elsewhere) && studio.tiles().held > tiles.held);
 }
@@ -88,11 +88,11 @@ fn reserved_memory_follows_the_tiles_in_use_down_and_up_again() {
 fn a_budget_lowers_the_detail_and_is_kept_also_when_it_changes() {
     let (world, size) = (worlds::hills(0.1), UVec2::new(960, 540));
     let shot = low_over(&world, 300.0);
-    let expected = Studio::new(&world).picture(&shot, size, |_| Ok(())).unwrap().0;
+    let expected = Studio::new(&world).picture(&shot, size, |_, _| Ok(())).unwrap().0;
     let budget = |mib: u64| MemoryLimits { bytes: Some(mib << 20), allocations: None };
     for strategy in memory_strategies() {
         let mut studio = Studio::within(budget(112), &world, Quality::Standard, strategy).unwrap();
-        let picture = studio.picture(&shot, size, |_| Ok(())).unwrap().0;
+        let picture = studio.picture(&shot, size, |_, _| Ok(())).unwrap().0;
         let (tiles, change) = (studio.tiles(), difference(&picture.rgba, &expected.rgba));
         assert!(studio.device().peak_memory_usage().allocated_bytes <= 112 << 20);
         assert!(tiles.capacity < tiles.full_capacity && change > 0.0 && change < 6.0, "{tiles:?} {change}");
@@ -100,13 +100,13 @@ fn a_budget_lowers_the_detail_and_is_kept_also_when_it_changes() {
         let tighter = (studio.device().memory_usage().allocated_bytes >> 20) - 1;
         studio.device().limit_memory(budget(tighter));
         (0..60).for_each(|_| studio.settle(&shot, size).unwrap());
-        studio.picture(&shot, size, |_| Ok(())).unwrap();
+        studio.picture(&shot, size, |_, _| Ok(())).unwrap();
         assert!(
             studio.tiles().capacity < tiles.capacity && studio.device().memory_usage().allocated_bytes <= tighter << 20
         );
 
         studio.device().limit_memory(MemoryLimits::default());
-        assert!(studio.picture(&shot, size, |_| Ok(())).unwrap().0 == expected);
+        assert!(studio.picture(&shot, size, |_, _| Ok(())).unwrap().0 == expected);
     }
 }
 
@@ -123,7 +123,7 @@ fn with_each_allocation_failing_in_turn_there_is_a_picture_or_a_clear_error() {
                 strategy,
             );
             let outcome = studio.and_then(|mut studio| {
-                let picture = studio.picture(&shot, SIZE / 4, |_| Ok(()))?.0;
+                let picture = studio.picture(&shot, SIZE / 4, |_, _| Ok(()))?.0;
                 assert!(studio.device().peak_memory_usage().allocations <= allocations);
                 Ok(share(picture.distances_m().iter().map(|distance| distance.is_finite())))
             });

@@ -54,7 +54,7 @@ struct Drawn {
 
 fn draw(studio: &mut Studio, shot: &Shot, size: UVec2) -> Drawn {
     studio.measure(true);
-    let (picture, report) = studio.picture(shot, size, |_| Ok(())).unwrap();
+    let (picture, report) = studio.picture(shot, size, |_, _| Ok(())).unwrap();
     let passes = report.unwrap().passes;
     let triangles = passes.iter().filter(|pass| pass.name == "props").map(|pass| pass.counters.triangles).sum();
     Drawn { picture, triangles, all_triangles: passes.iter().map(|pass| pass.counters.triangles).sum() }

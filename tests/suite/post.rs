@@ -16,7 +16,7 @@ fn anti_aliasing_brings_leaves_and_skylines_nearer_to_a_supersampled_picture() {
     let plain =
         shot(above(&world, tree.x - 9.0, tree.z - 3.0, 2.0), tree + DVec3::Y * 11.0, sun(250.0, 35.0), Show::Lit);
     let mut studio = Studio::of_quality(&world, Quality::Reference);
-    let large = studio.picture(&plain, 4 * SIZE, |_| Ok(())).unwrap().0;
+    let large = studio.picture(&plain, 4 * SIZE, |_, _| Ok(())).unwrap().0;
     let truth = thumbnail(&RgbaImage::from_raw(4 * SIZE.x, 4 * SIZE.y, large.rgba).unwrap(), SIZE.x, SIZE.y);
     let [off, fxaa, msaa] = [AntiAliasing::Off, AntiAliasing::Fxaa, AntiAliasing::Msaa].map(|aa| {
         let picture = studio.still(&Shot { aa, ..plain });

@@ -182,7 +182,7 @@ fn cascades_are_drawn_once_and_then_only_at_their_edges() {
             Show::Shadow,
         );
         studio.settle(&shot, SIZE).unwrap();
-        studio.draw_off_screen(&shot, SIZE, false, |_| Ok(())).unwrap();
+        studio.draw_off_screen(&shot, SIZE, false, |_, _| Ok(())).unwrap();
         let passes = studio.finish().unwrap().pop().unwrap().passes;
         Vec::from_iter(
             passes.into_iter().filter(|pass| pass.name.starts_with("cascade") || pass.name.contains("sweep")),

@@ -32,7 +32,7 @@ fn tour(renderer: &mut Renderer, session: &mut Session, steps: usize) {
             let (dirty, eye) = (session.take_dirty(), above(session.world(), at.x - back_m, at.y, 15.0));
             renderer.follow(session.world().clone(), &dirty).unwrap();
             let shot: Shot = shot(eye, above(session.world(), at.x, at.y, 0.0), Sun::default(), Show::Lit);
-            renderer.draw_off_screen(&shot, size, true, |_| Ok(())).unwrap();
+            renderer.draw_off_screen(&shot, size, true, |_, _| Ok(())).unwrap();
             session.undo().unwrap();
         }
     }

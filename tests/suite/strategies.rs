@@ -35,7 +35,7 @@ fn beside_a_tree(world: &World) -> Shot {
 fn still_and_report(world: &Arc<World>, strategy: Strategy, shot: &Shot) -> (Picture, FrameReport) {
     let mut studio = Studio::with(world, Quality::Standard, strategy);
     studio.measure(true);
-    let (picture, report) = studio.picture(shot, SIZE, |_| Ok(())).unwrap();
+    let (picture, report) = studio.picture(shot, SIZE, |_, _| Ok(())).unwrap();
     (picture, report.unwrap())
 }
 
@@ -55,7 +55,7 @@ fn all_nine_combinations_draw_the_same_at_rest_and_while_streaming() {
         let pending = Vec::from_iter((0..8).map(|frame| {
             let eye = above(&world, 200.0 + 100.0 * f64::from(frame), 700.0, 20.0);
             let shot = shot(eye, eye + DVec3::new(4.0, -1.0, 1.0), Sun::default(), Show::Lit);
-            studio.draw_off_screen(&shot, SIZE, true, |_| Ok(())).unwrap().unwrap()
+            studio.draw_off_screen(&shot, SIZE, true, |_, _| Ok(())).unwrap().unwrap()
         }));
         let reports = studio.finish().unwrap();
         let full = studio.tiles().held;

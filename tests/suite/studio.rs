@@ -48,19 +48,19 @@ impl Studio {
 
     /// As `timberline render` draws it.
     pub fn still(&mut self, shot: &Shot) -> Picture {
-        self.picture(shot, SIZE, |_| Ok(())).unwrap().0
+        self.picture(shot, SIZE, |_, _| Ok(())).unwrap().0
     }
 
     /// With the names of its passes.
     pub fn measured(&mut self, shot: &Shot) -> (Picture, Vec<&'static str>) {
         self.measure(true);
-        let (picture, report) = self.picture(shot, SIZE, |_| Ok(())).unwrap();
+        let (picture, report) = self.picture(shot, SIZE, |_, _| Ok(())).unwrap();
         (picture, report.unwrap().passes.iter().map(|pass| pass.name).collect())
     }
 
     /// The next frame of a running view, with what has streamed in and the shadows of the frames before.
     pub fn frame(&mut self, shot: &Shot) -> Picture {
-        let pending = self.draw_off_screen(shot, SIZE, true, |_| Ok(())).unwrap().unwrap();
+        let pending = self.draw_off_screen(shot, SIZE, true, |_, _| Ok(())).unwrap().unwrap();
         self.finish().unwrap();
         pending.read()
     }

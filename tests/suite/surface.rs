@@ -32,7 +32,7 @@ fn the_surface_is_within_a_pixel_of_the_heights_from_any_altitude() {
 fn near_the_eye_the_drawn_surface_is_the_walked_one_to_two_centimetres() {
     let world = worlds::world([513, 513], 1.0, 0.05, |at| 4000.0 + worlds::hills_at(at));
     let shot = at_night(above(&world, 239.3, 241.6, 1.7), above(&world, 243.0, 238.0, 0.0), Show::Normals);
-    let picture = Studio::new(&world).picture(&shot, UVec2::new(640, 360), |_| Ok(())).unwrap().0;
+    let picture = Studio::new(&world).picture(&shot, UVec2::new(640, 360), |_, _| Ok(())).unwrap().0;
     let near =
         Vec::from_iter(ground_samples(&shot.camera, &picture).filter(|sample| sample.distance_m < 6.0).step_by(5));
     let worst_m = |height_at: &dyn Fn(DVec3) -> f64| {
@@ -123,7 +123,7 @@ fn the_reference_draws_every_sample_and_the_same_picture() {
     let [(standard, few), (reference, all)] = [Quality::Standard, Quality::Reference].map(|quality| {
         let mut studio = Studio::of_quality(&world, quality);
         studio.measure(true);
-        let (picture, report) = studio.picture(&shot, SIZE, |_| Ok(())).unwrap();
+        let (picture, report) = studio.picture(&shot, SIZE, |_, _| Ok(())).unwrap();
         (picture, report.unwrap().passes.iter().find(|pass| pass.name == "terrain").unwrap().counters)
     });
     assert!(all.triangles >= 2 * 480 * 360 && few.triangles < all.triangles / 10);

@@ -62,7 +62,7 @@ fn the_smallest_and_thinnest_maps_and_pictures_are_drawn() {
         let eye = above(&world, middle.x, middle.z, 0.2 + spacing_m);
         let shot = shot(eye, eye - DVec3::Y, Sun::default(), Show::Lit);
         for picture_size in [UVec2::ONE, UVec2::new(3, 77)] {
-            let distances = studio.picture(&shot, picture_size, |_| Ok(())).unwrap().0.distances_m();
+            let distances = studio.picture(&shot, picture_size, |_, _| Ok(())).unwrap().0.distances_m();
             let centre_m = f64::from(distances[distances.len() / 2]);
             assert!((centre_m / (0.2 + spacing_m) - 1.0).abs() < 0.01, "{size:?} at {picture_size}: {centre_m}");
         }

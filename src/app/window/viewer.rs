@@ -238,7 +238,9 @@ impl<'a> Viewer<'a> {
     fn save_screenshot(&mut self) -> Result<()> {
         self.lab.renderer().mark(Vec::new());
         let (picture, _) =
-            self.lab.renderer().picture(&self.controls.shot(self.editor.world(), self.size), self.size, |_| Ok(()))?;
+            self.lab
+                .renderer()
+                .picture(&self.controls.shot(self.editor.world(), self.size), self.size, |_, _| Ok(()))?;
         let file = free_name("png");
         match formats::write_png(&file, picture.size.into(), &picture.rgba) {
             Ok(()) => eprintln!("Saved {}", file.display()),

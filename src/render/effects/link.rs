@@ -7,6 +7,7 @@ use spirq::prelude::{DescriptorType, ReflectConfig, Type, Variable};
 use spirq::ty::ScalarType;
 
 use crate::gpu::{Shader, Slot, vk};
+use crate::render::own_shader;
 use crate::render::shaders::{self, *};
 use crate::world::effect::{Effect, Pass};
 
@@ -106,20 +107,7 @@ fn spirv_of(Pass { shader, text, .. }: &Pass) -> Result<Vec<u32>> {
             own.with_context(|| format!("there is no file {shader:?}; shaders are named from where the effect lies"))?;
         return Ok(bytemuck::pod_collect_to_vec(own.spirv));
     };
-    let include = |name: &str| {
-        INCLUDES
-            .iter()
-            .find(|(own, _)| *own == name)
-            .map(|(_, text)| (*text).to_owned())
-            .ok_or("there is no such file".into())
-    };
-    crate::glsl::module::compile(&shader.display().to_string(), text, shaderc::ShaderKind::Fragment, include).map_err(
-        |error| match error {
-            // The later messages mostly follow from the first.
-            shaderc::Error::CompilationError(_, messages) => anyhow!("{}", messages.lines().next().unwrap_or_default()),
-            other => other.into(),
-        },
-    )
+    own_shader::spirv(&shader.display().to_string(), text, shaderc::ShaderKind::Fragment)
 }
 
 fn is_plain_sampler(kind: &Type) -> bool {
