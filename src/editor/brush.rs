@@ -11,8 +11,10 @@ const MAX_RADIUS_SAMPLES: f64 = 1024.0;
 /// Wherever its centre is, a brush of this size covers a sample well.
 pub(super) const MIN_RADIUS_SAMPLES: f64 = 1.25;
 
+/// The round footprint of a stroke.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Brush {
+    /// Its effect has faded to nothing this far from its middle.
     pub radius_m: f64,
     /// From 0 to 1. The pace of a stroke goes by its square, which leaves room for fine work.
     pub strength: f64,

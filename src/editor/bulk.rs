@@ -40,8 +40,11 @@ pub fn slopes(values: &[f32], size: IVec2, spacing_m: DVec2) -> Vec<f32> {
 
 /// Rain and crumbling, on every `1 << level`th sample: a higher level cuts wider gullies.
 pub struct Erosion {
+    /// Rounds of rain. The time taken grows with them.
     pub showers: u32,
+    /// 0 works on every sample.
     pub level: i32,
+    /// The same one gives the same gullies.
     pub seed: i32,
 }
 

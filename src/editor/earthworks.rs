@@ -33,9 +33,12 @@ pub fn ramp_edit(heights: &Heights, from: DVec3, to: DVec3, brush: Brush) -> Res
     Ok(Edit::Many(Band::new(heights, &[from, to], hard_m, brush.radius_m - hard_m)?.graded(heights)))
 }
 
+/// A graded band along a curve: a road, or a river bed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Road {
+    /// The course passes through these, at their heights. At most 1,000.
     pub points: Vec<DVec3>,
+    /// Without the banks.
     pub width_m: f64,
     /// Of the slope on each side that leads back to the ground as it was.
     pub bank_m: f64,

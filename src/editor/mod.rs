@@ -7,7 +7,7 @@ mod earthworks;
 mod erosion;
 mod field;
 mod fill;
-pub mod minimap;
+pub(crate) mod minimap;
 mod noise;
 mod planting;
 mod press;
@@ -16,13 +16,13 @@ mod session;
 mod stroke;
 #[cfg(test)]
 mod tests;
-pub mod thumbnail;
-pub mod workshop;
+pub(crate) mod thumbnail;
+pub(crate) mod workshop;
 
 pub use brush::Brush;
 pub use earthworks::{Road, ramp, ramp_edit};
 pub use fill::fill;
 pub use noise::Noise;
-pub use press::Press;
+pub(crate) use press::Press;
 pub use session::{HISTORY_BYTES, Session};
 pub use stroke::{Action, Kind, Stroke};

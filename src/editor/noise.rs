@@ -16,14 +16,18 @@ pub struct Noise {
     pub size_m: f64,
     /// It stays within this of 0. Ridges rise from 0 to at most this.
     pub height_m: f32,
+    /// Layers of detail, each finer than the last.
     pub octaves: u32,
     /// The height of each octave as a share of the one before.
     pub roughness: f32,
+    /// With sharp crests in place of round hills.
     pub is_ridged: bool,
+    /// The same one gives the same shapes.
     pub seed: i32,
 }
 
 impl Noise {
+    /// The height in metres at a point of the map.
     pub fn at(&self, xz_m: DVec2) -> f32 {
         let (mut at, mut gain, mut sum, mut gains, mut crest) = (xz_m / self.size_m, 1.0, 0.0, 0.0, 1.0);
         for octave in 0..self.octaves {

@@ -53,6 +53,7 @@ impl Session {
         Self { outbox: Some(Vec::new()), ..Self::new(world) }
     }
 
+    /// With every edit so far.
     pub fn world(&self) -> &Arc<World> {
         &self.world
     }
@@ -98,6 +99,7 @@ impl Session {
         Ok(())
     }
 
+    /// Makes the last undone step again. With none, it does nothing.
     pub fn redo(&mut self) -> Result<()> {
         let Some(Step { name, record, .. }) = self.redos.pop_back() else { return Ok(()) };
         self.open = Some(Step { name, record: self.take_back(*record)?.into(), bytes: 0 });
@@ -105,10 +107,12 @@ impl Session {
         Ok(())
     }
 
+    /// Of the step that `undo` would take back, if there is one.
     pub fn undo_name(&self) -> Option<&'static str> {
         self.open.as_ref().or(self.undos.back()).map(|step| step.name)
     }
 
+    /// Of the step that `redo` would make again, if there is one.
     pub fn redo_name(&self) -> Option<&'static str> {
         self.redos.back().map(|step| step.name)
     }
@@ -118,6 +122,7 @@ impl Session {
         self.revision
     }
 
+    /// What has changed since the last call, for the renderer to follow.
     pub fn take_dirty(&mut self) -> Dirty {
         std::mem::take(&mut self.dirty)
     }

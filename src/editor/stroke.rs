@@ -24,34 +24,47 @@ const MAX_DABS_A_TICK: f64 = 48.0;
 /// Dabs are placed on a grid this fine, which hides how the frames rounded the path.
 const GRAIN_M: f64 = 1.0 / 4096.0;
 
+/// What a brush does.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
+    /// Heaps the ground up.
     Raise,
+    /// Digs it down.
     Lower,
+    /// Evens out bumps.
     Smooth,
     /// To the height where the stroke began.
     Flatten,
+    /// Roughens the ground.
     Noise,
+    /// Weathers it with rain.
     Erode,
     /// With no material, back to the rules.
     Paint(Option<usize>),
     /// sRGB. White takes a tint away.
     Tint([u8; 3]),
+    /// Plants trees and props.
     Scatter {
+        /// Each new object is one of these.
         kinds: Vec<Kind>,
+        /// The distance to keep between them.
         spacing_m: f64,
     },
     /// Trees and props.
     Erase,
 }
 
+/// A kind of object, by its index.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
+    /// In the world's forest.
     Tree(u32),
+    /// In the world's props.
     Prop(u32),
 }
 
 impl Action {
+    /// For a button, and for its step in the history.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Raise => "Raise",
@@ -107,6 +120,7 @@ impl Tool {
     }
 }
 
+/// One drag of a brush, laid down as a row of dabs.
 pub struct Stroke {
     name: &'static str,
     tool: Tool,

@@ -33,17 +33,24 @@ const SIZES_M: RangeInclusive<f64> = 0.01..=10_000.0;
 const LUX: RangeInclusive<f64> = 0.0..=1e6;
 const MAX_PICTURE_SIDE: u32 = 8192;
 
+/// A CSV file of decals, with its pictures not yet read.
 pub struct DecalTable {
+    /// In the file's order.
     pub rows: Vec<DecalRow>,
 }
 
+/// One decal, as its file gives it.
 #[derive(Debug, PartialEq)]
 pub struct DecalRow {
+    /// For messages.
     pub line: u64,
+    /// A built-in picture's name, or a path from where the table lies.
     pub image: String,
+    /// Metres east, of the middle of its box.
     pub x: f64,
     /// Without one, it lies on the ground.
     pub y: Option<f64>,
+    /// Metres south.
     pub z: f64,
     /// Width, depth and length.
     pub size_m: Vec3,
@@ -51,10 +58,12 @@ pub struct DecalRow {
     pub angles_degrees: Vec3,
     /// sRGB.
     pub colour: Option<[u8; 3]>,
+    /// Makes it a pool of light.
     pub lux: Option<f32>,
 }
 
 impl DecalTable {
+    /// An error names the file and the line.
     pub fn read(path: &Path) -> Result<Self> {
         Self::parse(&read_text(path, MAX_TABLE_BYTES)?)
             .with_context(|| format!("cannot read decals {}", path.display()))
@@ -70,6 +79,7 @@ impl DecalTable {
         Ok(table)
     }
 
+    /// From CSV with a header.
     pub fn parse(text: &str) -> Result<Self> {
         let table = Table::parse_needing(text, &COLUMNS, &NEEDED)?;
         Ok(Self { rows: table.rows().map(|row| DecalRow::of(&row)).collect::<Result<_>>()? })

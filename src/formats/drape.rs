@@ -8,6 +8,7 @@ use image::{ImageReader, Limits, RgbaImage};
 /// The most that desktop GPUs all allow.
 const MAX_SIDE: u32 = 16_384;
 
+/// A PNG, JPEG, TIFF, TGA, BMP or WebP of at most 16,384 pixels a side, to stretch over a map.
 pub fn read_drape(path: &Path) -> Result<RgbaImage> {
     let mut limits = Limits::no_limits();
     (limits.max_image_width, limits.max_image_height) = (Some(MAX_SIDE), Some(MAX_SIDE));

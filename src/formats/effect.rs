@@ -11,45 +11,64 @@ use super::{line_at, parse_toml, read_text};
 
 const MAX_BYTES: u64 = 1 << 20;
 const MAX_PASSES: usize = 32;
+/// Images that one pass can sample.
 pub const MAX_READS: usize = 4;
 /// The scene, which a pass may replace; its depth; and light that is added to it on the way to the display.
 pub const COLOUR: &str = "colour";
+/// The name under which a pass reads the scene's depth.
 pub const DEPTH: &str = "depth";
+/// The name under which a pass adds light, as bloom does.
 pub const GLOW: &str = "glow";
 
+/// Where the eye must be for an effect to run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum When {
+    /// Anywhere.
     #[default]
     Always,
+    /// Below the water's level, within the map.
     UnderWater,
+    /// Anywhere but under water.
     AboveWater,
 }
 
+/// Full-screen passes over the lit scene, before tone mapping, as a TOML file describes them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Effect {
+    /// Its stem names the passes.
     pub file: PathBuf,
+    /// In other frames it is skipped.
     pub when: When,
+    /// Each must be used by a shader.
     pub parameters: Vec<Parameter>,
     /// At least one, and each has a part in the picture.
     pub passes: Vec<Pass>,
 }
 
+/// The value of a member of the shaders' parameter block.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
+    /// For messages.
     pub line: usize,
+    /// Letter case does not count, and `-` stands for `_`.
     pub name: String,
+    /// One for a `float`, up to four for a `vec4`.
     pub values: Vec<f32>,
 }
 
+/// One fragment shader, run over a whole image.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
     /// Where the shader is named.
     pub line: usize,
+    /// A GLSL file.
     pub shader: PathBuf,
     /// Without it, `shader` should be one of the program's own.
     pub text: Option<String>,
+    /// [`COLOUR`], [`DEPTH`] or what an earlier pass wrote, in the order of the shader's inputs.
     pub reads: Vec<String>,
+    /// [`COLOUR`], [`GLOW`], or a new name for later passes to read.
     pub writes: String,
     /// Of the picture's width and height.
     pub scale: f32,
@@ -77,6 +96,7 @@ struct PassTable {
 }
 
 impl Effect {
+    /// With the text of the shaders that lie beside it. They are compiled when a renderer is made.
     pub fn read(file: &Path) -> Result<Self> {
         let mut effect = Self::parse(file, &read_text(file, MAX_BYTES)?).with_context(|| file.display().to_string())?;
         for pass in &mut effect.passes {
@@ -97,10 +117,12 @@ impl Effect {
         Ok(effect)
     }
 
+    /// A glow around what is bright. A new world has it.
     pub fn bloom() -> Self {
         Self::parse("bloom.toml".as_ref(), include_str!("../../assets/effects/bloom.toml")).expect("it is ours")
     }
 
+    /// The murk below the surface. A new world has it.
     pub fn under_water() -> Self {
         Self::parse("under-water.toml".as_ref(), include_str!("../../assets/effects/under-water.toml"))
             .expect("it is ours")

@@ -15,6 +15,7 @@ use super::input::{explain, open};
 use super::output::printable;
 use super::toml_text::line_at;
 
+/// Of a ground file, without its pictures.
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_PICTURE_SIDE: u32 = 8192;
 
@@ -23,51 +24,83 @@ const MATERIAL_KEYS: &str =
     "name, generated, albedo, normal, normal_convention, roughness, height, tint, size, fractal, grass";
 const RULE_KEYS: &str = "material, slope, height, altitude, shore, moisture, patches, softness, hollows";
 
+/// The ground's materials and rules as a TOML file gives them. `docs/ground.md` has the keys and their defaults.
 pub struct GroundFile {
+    /// Repeats, and shapes the borders between materials.
     pub mask: Option<Picture>,
+    /// In the file's order.
     pub materials: Vec<MaterialEntry>,
+    /// Later ones lie over earlier ones.
     pub rules: Vec<RuleEntry>,
 }
 
+/// A name that is still to be looked up.
 pub struct Name {
+    /// As it was typed.
     pub text: String,
+    /// For messages.
     pub line: usize,
 }
 
+/// One `[[material]]`. What it leaves out has a default, or comes from the built-in look.
 pub struct MaterialEntry {
+    /// What rules and paint call it.
     pub name: Name,
+    /// A built-in look, in place of an albedo.
     pub generated: Option<Name>,
+    /// sRGB.
     pub albedo: Option<Picture>,
+    /// Without it, normals come from the height.
     pub normal: Option<Picture>,
     /// As DirectX has it. Otherwise green points up the picture.
     pub is_green_down: bool,
+    /// From 0 for a mirror to 1.
     pub roughness: Option<Roughness>,
+    /// Without it, height comes from the albedo's brightness.
     pub height: Option<Picture>,
+    /// Multiplies the albedo, by 0 to 16.
     pub tint: Option<[f32; 3]>,
+    /// Of one repeat.
     pub size_m: Option<f32>,
+    /// Looks alike at any size, so it may be drawn at one that suits the distance.
     pub is_fractal: Option<bool>,
+    /// How thickly blades grow on it, from 0 to 1.
     pub grass: Option<f32>,
 }
 
+/// A number or a picture.
 pub enum Roughness {
+    /// The same all over.
     Even(f32),
+    /// Texel by texel.
     Mapped(Picture),
 }
 
+/// One `[[rule]]`: a material covers the ground that lies within all of its ranges.
 pub struct RuleEntry {
+    /// A built-in one, or one of the file's.
     pub material: Name,
+    /// From 0 for level ground to 90.
     pub slope_degrees: [f32; 2],
+    /// Of the ground, as the world's Y.
     pub height_m: [f32; 2],
+    /// From 0 in the valleys to 1 on the summits.
     pub altitude: [f32; 2],
+    /// Above the water.
     pub shore_m: [f32; 2],
+    /// From -1 on ridges and sunny slopes to 1 in shaded hollows.
     pub moisture: [f32; 2],
+    /// The share of such ground that it covers.
     pub patches: f32,
+    /// How wide its borders are. 1 is usual.
     pub softness: f32,
+    /// From -1 to 1: how much further it reaches in hollows than on ridges.
     pub hollows: f32,
 }
 
 /// Not yet opened, so that only a few need be in memory at once.
 pub struct Picture {
+    /// Where to open it.
     pub path: PathBuf,
     line: usize,
 }
@@ -224,6 +257,7 @@ impl Picture {
         self.with_reader(ImageReader::into_dimensions).map(|(width, height)| width.max(height))
     }
 
+    /// Decodes it, and refuses one with no pixels.
     pub fn read(&self) -> Result<DynamicImage> {
         let picture = self.with_reader(ImageReader::decode)?;
         let is_empty = picture.width() == 0 || picture.height() == 0;

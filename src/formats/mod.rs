@@ -29,4 +29,4 @@ pub use meshes::{Part, write_glb, write_obj};
 pub use objects::{ObjectRow, ObjectTable};
 pub use output::{printable, write_file, write_float_tiff, write_png};
 pub use paint::PaintPicture;
-pub use toml_text::{line_at, parse_toml};
+pub(crate) use toml_text::{line_at, parse_toml};

@@ -16,25 +16,35 @@ const SCALES: std::ops::RangeInclusive<f64> = 1e-3..=1e3;
 /// A spreadsheet would run a cell that starts with one of these, unless an apostrophe comes first.
 const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 
+/// A CSV file of trees and props, with its models not yet read.
 pub struct ObjectTable {
     /// Each name once, with the line on which it first stands.
     pub models: Vec<(String, u64)>,
+    /// In the file's order.
     pub objects: Vec<ObjectRow>,
 }
 
+/// One object, as its file gives it.
 #[derive(Debug, PartialEq)]
 pub struct ObjectRow {
+    /// For messages.
     pub line: u64,
+    /// An index into the table's `models`.
     pub model: usize,
+    /// Metres east.
     pub x: f64,
     /// Without one, it stands on the ground.
     pub y: Option<f64>,
+    /// Metres south.
     pub z: f64,
+    /// About +Y, anticlockwise seen from above.
     pub yaw_degrees: f64,
+    /// 1 is the model's own size.
     pub scale: f64,
 }
 
 impl ObjectTable {
+    /// An error names the file and the line.
     pub fn read(path: &Path) -> Result<Self> {
         Self::parse(&read_text(path, MAX_BYTES)?).with_context(|| format!("cannot read objects {}", path.display()))
     }
@@ -49,6 +59,7 @@ impl ObjectTable {
         Self::parse(&format!("{}\n{row}{}", COLUMNS.join(","), ",".repeat(COLUMNS.len() - cells)))
     }
 
+    /// From CSV with a header.
     pub fn parse(text: &str) -> Result<Self> {
         let table = Table::parse(text, &COLUMNS)?;
         let (mut models, mut objects, mut numbers) = (Vec::new(), Vec::new(), FxHashMap::default());
@@ -65,6 +76,7 @@ impl ObjectTable {
         Ok(Self { models, objects })
     }
 
+    /// A name that a spreadsheet would take for a formula gets a `'` before it, which reading takes off.
     pub fn write(&self, path: &Path) -> Result<()> {
         let cell = |name: &str| if name.starts_with(FORMULA_STARTS) { format!("'{name}") } else { name.to_owned() };
         let names = Vec::from_iter(self.models.iter().map(|(name, _)| cell(&printable(name.trim()))));

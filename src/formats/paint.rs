@@ -15,7 +15,9 @@ const MAX_SIDE: u32 = 16_384;
 /// Lets any pixel be loaded as four channels.
 const PADDING_BYTES: usize = 8;
 
+/// A picture of 8 or 16 bits to paint the ground from.
 pub struct PaintPicture {
+    /// In pixels.
     pub size: IVec2,
     /// Grey or red, green and blue, then alpha if there is any.
     pub channels: usize,
@@ -24,6 +26,7 @@ pub struct PaintPicture {
 }
 
 impl PaintPicture {
+    /// An error names the file.
     pub fn read(path: &Path) -> Result<Self> {
         open(path).and_then(Self::decode).with_context(|| format!("cannot paint from {}", path.display()))
     }
@@ -38,6 +41,7 @@ impl PaintPicture {
         open(path).and_then(read).with_context(|| format!("cannot paint from {}", path.display()))
     }
 
+    /// How many there are. They are numbered row by row from the top.
     pub fn pixels(&self) -> usize {
         self.size.element_product() as usize
     }
@@ -49,6 +53,7 @@ impl PaintPicture {
         Vec4::new(a.into(), b.into(), c.into(), d.into()) * (1.0 / f32::from(self.full()))
     }
 
+    /// RGBA from 0 to 1, with the colour multiplied by alpha. Grey fills all three channels.
     #[inline(always)]
     pub fn premultiplied(&self, pixel: usize) -> Vec4 {
         let values = self.values(pixel);

@@ -25,13 +25,20 @@ pub enum Kind {
     Software,
 }
 
+/// A physical device, and what it can do.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Adapter {
+    /// Its number in the list, by which it can be chosen.
     pub index: usize,
+    /// As its driver gives it.
     pub name: String,
+    /// What sort of device it is, which decides the default choice.
     pub kind: Kind,
+    /// For people to read.
     pub driver: String,
+    /// The version of the API that it offers.
     pub vulkan: String,
+    /// Of its largest device-local heap.
     pub memory_bytes: u64,
     /// Optional features that it has.
     pub supports: Vec<&'static str>,
@@ -130,10 +137,12 @@ impl Adapter {
         Ok(best)
     }
 
+    /// Reserved memory needs them.
     pub fn has_sparse_images(&self) -> bool {
         self.supports.contains(&SPARSE)
     }
 
+    /// Indirect recording needs them.
     pub fn has_indirect_counts(&self) -> bool {
         self.supports.contains(&INDIRECT)
     }
@@ -142,6 +151,7 @@ impl Adapter {
         self.supports.contains(&MEMORY_BUDGET)
     }
 
+    /// Whether it runs on the CPU, as lavapipe does.
     pub fn is_software(&self) -> bool {
         self.kind == Kind::Software
     }

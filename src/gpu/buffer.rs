@@ -9,8 +9,11 @@ use super::memory::{Memory, Request, Tenant};
 use super::owned::Owned;
 use super::{Device, History, Location};
 
+/// With its memory. Once dropped, it is freed when the GPU is done with it.
 pub struct Buffer {
+    /// In bytes.
     pub size: u64,
+    /// The frame graph plans barriers from it.
     pub history: Mutex<History>,
     pub(super) handle: Owned<vk::Buffer>,
     memory: Mutex<Memory>,
@@ -20,12 +23,16 @@ pub struct Buffer {
 /// A range of a buffer, which it keeps alive.
 #[derive(Clone)]
 pub struct BufferSlice {
+    /// Other slices may share it.
     pub buffer: Arc<Buffer>,
+    /// Bytes from the buffer's start.
     pub offset: u64,
+    /// In bytes.
     pub size: u64,
 }
 
 impl Buffer {
+    /// Of `size` bytes, which start undefined. `name` shows in RenderDoc, memory maps and errors.
     pub fn new(
         device: &Arc<Device>,
         name: &str,
@@ -44,12 +51,14 @@ impl Buffer {
         Ok(Arc::new(Self { size, history: Mutex::default(), handle, memory, _request: request }))
     }
 
+    /// All of it, to be bound.
     pub fn whole(self: &Arc<Self>) -> BufferSlice {
         BufferSlice { buffer: self.clone(), offset: 0, size: self.size }
     }
 }
 
 impl BufferSlice {
+    /// `offset` counts from this slice's start. It panics if the part reaches past the end.
     pub fn part(&self, offset: u64, size: u64) -> Self {
         assert!(offset + size <= self.size);
         Self { buffer: self.buffer.clone(), offset: self.offset + offset, size }

@@ -23,6 +23,7 @@ pub struct CommandPool {
 pub struct Recorded(pub(super) vk::CommandBuffer);
 
 impl CommandPool {
+    /// For one thread, in one frame in flight.
     pub fn new(device: &Arc<Device>, name: String) -> Result<Self> {
         let info = vk::CommandPoolCreateInfo::default()
             .queue_family_index(device.adapter.queue_family)
@@ -38,6 +39,7 @@ impl CommandPool {
         self.buffers.iter_mut().for_each(|(_, used)| *used = 0);
     }
 
+    /// A primary command buffer, with what `body` puts in it.
     pub fn record(&mut self, body: impl FnOnce(&mut Commands)) -> Result<Recorded> {
         self.record_at(vk::CommandBufferLevel::PRIMARY, vk::CommandBufferBeginInfo::default(), body)
     }

@@ -14,14 +14,25 @@ use crate::math::Rect;
 /// What a shader finds in a slot.
 #[derive(Clone)]
 pub enum Descriptor {
+    /// Uniforms or storage.
     Buffer(BufferSlice),
+    /// A texture, with its sampler.
     Sampled(Arc<Image>, Arc<Sampler>),
-    Storage { image: Arc<Image>, mip: u32 },
+    /// One mip of an image, for loads and stores.
+    Storage {
+        /// It needs the storage usage.
+        image: Arc<Image>,
+        /// 0 is the largest.
+        mip: u32,
+    },
 }
 
+/// One `vkCmdDraw*` call.
 #[derive(Clone)]
 pub struct Draw {
+    /// Indices if its list has them, and else vertices.
     pub elements: Range<u32>,
+    /// The values of `gl_InstanceIndex`.
     pub instances: Range<u32>,
     /// Added to each index.
     pub vertex_offset: i32,
@@ -30,6 +41,7 @@ pub struct Draw {
 /// What an attachment starts as.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Load {
+    /// What is there already.
     Keep,
     /// Black, or the far plane.
     Clear,
@@ -37,14 +49,19 @@ pub enum Load {
     Discard,
 }
 
+/// An image that a pass draws into.
 #[derive(Clone)]
 pub struct Attachment {
+    /// It needs the usage of a colour or a depth attachment.
     pub image: Arc<Image>,
+    /// 0, unless the image is an array.
     pub layer: u32,
+    /// What the pass finds in it.
     pub load: Load,
 }
 
 impl Attachment {
+    /// Of layer 0.
     pub fn new(image: &Arc<Image>, load: Load) -> Self {
         Self { image: image.clone(), layer: 0, load }
     }
@@ -55,9 +72,11 @@ impl Attachment {
 pub struct IndirectDraws {
     /// `INDIRECT_COMMAND_BYTES` each, indexed or not.
     pub commands: BufferSlice,
+    /// One `u32`: how many of them to run.
     pub count: BufferSlice,
 }
 
+/// The stride of [`IndirectDraws::commands`].
 pub const INDIRECT_COMMAND_BYTES: u64 = size_of::<vk::DrawIndexedIndirectCommand>() as u64;
 
 /// A command buffer being recorded. All methods rely on that state, and on dropped resources being only retired.
@@ -67,6 +86,7 @@ pub struct Commands<'a> {
 }
 
 impl Commands<'_> {
+    /// Puts what `body` records under a label, for RenderDoc.
     pub fn labelled(&mut self, label: &str, body: impl FnOnce(&mut Self)) {
         let (Some(debug_utils), Ok(label)) = (&self.device.debug_utils, CString::new(label)) else { return body(self) };
         // SAFETY: the buffer is recording.
@@ -78,6 +98,7 @@ impl Commands<'_> {
         unsafe { debug_utils.cmd_end_debug_utils_label(self.raw) };
     }
 
+    /// Records them together, outside any rendering.
     pub fn barriers<'r>(
         &mut self,
         images: impl Iterator<Item = (&'r Image, Barrier)>,
@@ -163,6 +184,7 @@ impl Commands<'_> {
         }
     }
 
+    /// To the far plane, inside a rendering.
     pub fn clear_depth(&mut self, area: Rect) {
         let far = vk::ClearAttachment::default().aspect_mask(vk::ImageAspectFlags::DEPTH);
         let rect = vk::ClearRect::default().rect(to_vulkan(area)).layer_count(1);
@@ -219,6 +241,7 @@ impl Commands<'_> {
         }
     }
 
+    /// Inside a rendering, after `bind`. With `indices`, the commands are indexed ones.
     pub fn draw_indirect(&mut self, indices: Option<&BufferSlice>, IndirectDraws { commands, count }: &IndirectDraws) {
         self.bind_indices(indices);
         let draw = match indices {
@@ -243,11 +266,13 @@ impl Commands<'_> {
         unsafe { self.device.raw.cmd_execute_commands(self.raw, &Vec::from_iter(parts.map(|part| part.0))) };
     }
 
+    /// Outside a rendering, on whole words.
     pub fn zero_buffer(&mut self, target: &BufferSlice) {
         // SAFETY: called outside a rendering, on whole words of the buffer.
         unsafe { self.device.raw.cmd_fill_buffer(self.raw, target.buffer.handle.raw, target.offset, target.size, 0) };
     }
 
+    /// As many bytes as the smaller slice has.
     pub fn copy_buffer(&mut self, source: &BufferSlice, target: &BufferSlice) {
         let regions = [vk::BufferCopy {
             src_offset: source.offset,
@@ -260,6 +285,7 @@ impl Commands<'_> {
         };
     }
 
+    /// Outside a rendering, after `bind`.
     pub fn dispatch(&mut self, groups: UVec3) {
         // SAFETY: called outside a rendering, after `bind`.
         unsafe { self.device.raw.cmd_dispatch(self.raw, groups.x, groups.y, groups.z) };
@@ -278,6 +304,7 @@ impl Commands<'_> {
         };
     }
 
+    /// The largest mip of one layer. The image must be in the layout of a transfer's source.
     pub fn copy_from_image(&mut self, image: &Image, layer: u32, target: &BufferSlice) {
         let (regions, layout) = ([whole_mip(target, image, layer, 0)], vk::ImageLayout::TRANSFER_SRC_OPTIMAL);
         // SAFETY: the graph has put the image in this layout.

@@ -19,6 +19,7 @@ use super::{Acquired, Adapter, Instance, MemoryBlock, MemoryLimits, MemoryStrate
 
 type Destructor = Box<dyn FnOnce(&Device) + Send>;
 
+/// A logical device with its queue, its memory and its timeline. Every resource keeps it alive.
 pub struct Device {
     pub(super) raw: ash::Device,
     pub(super) push_descriptor: khr::push_descriptor::Device,
@@ -111,14 +112,17 @@ impl Device {
         created.inspect(|&raw| self.name(raw, name)).with_context(|| format!("cannot open {}", self.adapter.name))
     }
 
+    /// The one that it was made from.
     pub fn instance(&self) -> &Instance {
         &self.instance
     }
 
+    /// The physical device.
     pub fn adapter(&self) -> &Adapter {
         &self.adapter
     }
 
+    /// As the driver states them.
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
         &self.limits
     }
@@ -140,10 +144,12 @@ impl Device {
         heap.start_afresh();
     }
 
+    /// Holds later allocations within `limits`, as if the device were smaller.
     pub fn limit_memory(&self, limits: MemoryLimits) {
         self.heap().limits = limits;
     }
 
+    /// At this moment.
     pub fn memory_usage(&self) -> MemoryUsage {
         self.heap().usage
     }
@@ -153,6 +159,7 @@ impl Device {
         self.heap().peak
     }
 
+    /// Every allocation, with what lies in it.
     pub fn memory_map(&self) -> Vec<MemoryBlock> {
         self.heap().map()
     }

@@ -11,26 +11,35 @@ use super::memory::{Memory, Request, Reservation, Tenant};
 use super::owned::Owned;
 use super::{Device, History, Location, MemoryStrategy};
 
+/// The shape and the uses of a 2D image.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ImageDesc {
+    /// Of each texel.
     pub format: vk::Format,
+    /// In texels, of the largest mip.
     pub size: UVec2,
+    /// All that any pass will do with it.
     pub usage: vk::ImageUsageFlags,
+    /// At least 1.
     pub mips: u32,
     /// Makes it an array, also when there is one layer.
     pub layers: Option<u32>,
+    /// With four samples a texel.
     pub is_multisampled: bool,
 }
 
 impl ImageDesc {
+    /// With one mip and one sample, and not an array.
     pub fn new(format: vk::Format, size: UVec2, usage: vk::ImageUsageFlags) -> Self {
         Self { format, size, usage, mips: 1, layers: None, is_multisampled: false }
     }
 
+    /// As an array of that many.
     pub fn layers(self, layers: u32) -> Self {
         Self { layers: Some(layers), ..self }
     }
 
+    /// With that many, the largest included.
     pub fn mips(self, mips: u32) -> Self {
         Self { mips, ..self }
     }
@@ -49,7 +58,9 @@ pub(super) fn sample_count(is_multisampled: bool) -> vk::SampleCountFlags {
     if is_multisampled { vk::SampleCountFlags::TYPE_4 } else { vk::SampleCountFlags::TYPE_1 }
 }
 
+/// With its views and its memory. Once dropped, it is freed when the GPU is done with it.
 pub struct Image {
+    /// What it was made with.
     pub desc: ImageDesc,
     /// Images that share memory share their history, so that each waits for the other.
     pub history: Arc<Mutex<History>>,
@@ -71,6 +82,7 @@ enum Backing {
 }
 
 impl Image {
+    /// Its texels start undefined. `name` shows in RenderDoc, memory maps and errors.
     pub fn new(device: &Arc<Device>, name: &str, desc: ImageDesc) -> Result<Arc<Self>> {
         Self::over(device, name, desc, [])
     }
@@ -146,6 +158,7 @@ impl Image {
         }
     }
 
+    /// If so, writing either spoils the other.
     pub fn shares_memory_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.history, &other.history)
     }

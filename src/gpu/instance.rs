@@ -21,18 +21,22 @@ pub(super) const INSTALL_A_DRIVER: &str =
 pub struct ValidationLog(Arc<AtomicUsize>);
 
 impl ValidationLog {
+    /// Since it was made, over all its clones.
     pub fn message_count(&self) -> usize {
         self.0.load(Ordering::Relaxed)
     }
 }
 
+/// The Vulkan layers to load. The default is none.
 #[derive(Clone, Copy, Default)]
 pub struct Layers<'a> {
     /// Core and synchronization validation, with their messages counted here.
     pub validation: Option<&'a ValidationLog>,
+    /// RenderDoc's, so that frames can be captured.
     pub renderdoc: bool,
 }
 
+/// The loaded Vulkan library, from which devices are made.
 pub struct Instance {
     pub(super) entry: ash::Entry,
     pub(super) raw: ash::Instance,

@@ -13,27 +13,36 @@ use super::owned::Owned;
 /// The push descriptors that every device has, and many have no more.
 const MOST_SLOTS: usize = 32;
 
-/// A SPIR-V module embedded in the binary.
+/// A SPIR-V module: embedded in the binary, or compiled while it runs.
 pub struct Shader {
+    /// Its source file, for messages and labels.
     pub name: &'static str,
+    /// Exactly one.
     pub stage: vk::ShaderStageFlags,
+    /// Its entry point is `main`.
     pub spirv: &'static [u8],
+    /// Every binding that it declares.
     pub slots: &'static [Slot],
 }
 
 /// A descriptor binding that a shader uses.
 #[derive(Clone, Copy)]
 pub struct Slot {
+    /// Its `binding`, in set 0.
     pub index: u32,
+    /// A uniform or storage buffer, a sampled image or a storage image.
     pub kind: vk::DescriptorType,
+    /// Whether the shader may write to it, so that later passes must wait.
     pub written: bool,
 }
 
 /// Depth is reversed everywhere: greater is nearer.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum DepthTest {
+    /// What is at least as near passes, and leaves its depth.
     #[default]
     Write,
+    /// The same test, leaving the depth as it was.
     ReadOnly,
     /// What lies before the near plane is flattened onto it, not clipped.
     WriteClamped,
@@ -41,10 +50,13 @@ pub enum DepthTest {
     Replace,
 }
 
+/// How a fragment's colour joins what is in the target.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Blend {
+    /// Overwrites it.
     #[default]
     Replace,
+    /// Sums the two.
     Add,
     /// Of a colour that is multiplied by its alpha already.
     Over,
@@ -57,20 +69,27 @@ pub enum Blend {
 /// Vertices come from storage buffers or from their index. With tessellation stages, each vertex is a patch.
 #[derive(Clone, Copy, Default)]
 pub struct RasterDesc<'a> {
+    /// One for each stage.
     pub shaders: &'a [&'static Shader],
     /// The specialization constants, by id.
     pub constants: &'a [u32],
+    /// The target's format, if there is a colour target.
     pub colour: Option<(vk::Format, Blend)>,
+    /// Likewise for depth.
     pub depth: Option<(vk::Format, DepthTest)>,
     /// Front faces are anticlockwise on the screen.
     pub cull: vk::CullModeFlags,
+    /// Draws only the triangles' edges.
     pub wireframe: bool,
     /// Brings a surface nearer by what its depth changes over this many pixels.
     pub slope_bias: f32,
+    /// For targets with four samples a pixel.
     pub is_multisampled: bool,
 }
 
+/// Shaders and their state, compiled. Making one is slow, so keep it from frame to frame.
 pub struct Pipeline {
+    /// For labels and messages.
     pub name: String,
     /// Each slot once, with the stages that use it.
     pub slots: Vec<(Slot, vk::ShaderStageFlags)>,
@@ -81,6 +100,7 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
+    /// It takes its name from `shader`.
     pub fn compute(device: &Arc<Device>, shader: &'static Shader) -> Result<Arc<Self>> {
         Self::specialised(device, shader, &[])
     }
@@ -94,6 +114,7 @@ impl Pipeline {
         })
     }
 
+    /// For triangle lists or patches. The viewport is set by each list of draws.
     pub fn raster(device: &Arc<Device>, name: &str, desc: &RasterDesc) -> Result<Arc<Self>> {
         let tessellates = desc.shaders.iter().any(|shader| shader.stage == vk::ShaderStageFlags::TESSELLATION_CONTROL);
         let topology =
@@ -182,6 +203,7 @@ impl<K> Default for Variants<K> {
 }
 
 impl<K: PartialEq> Variants<K> {
+    /// The one for `key`, which `make` makes the first time.
     pub fn get(&mut self, key: K, make: impl FnOnce() -> Result<Arc<Pipeline>>) -> Result<Arc<Pipeline>> {
         match self.0.iter().find(|(known, _)| *known == key) {
             Some((_, pipeline)) => Ok(pipeline.clone()),

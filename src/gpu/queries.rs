@@ -18,6 +18,7 @@ const STATISTICS: [vk::QueryPipelineStatisticFlags; 3] = [
 const STATISTICS_BYTES: u64 = 8 * STATISTICS.len() as u64;
 const TIMESTAMPS_BYTES: u64 = 8 * 2;
 
+/// What the GPU measured of one pass.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub struct PassCounters {
     /// By the GPU's clock, which starts anywhere.
@@ -27,12 +28,15 @@ pub struct PassCounters {
     pub gpu_ms: f64,
     /// Triangles that reached clipping.
     pub triangles: u64,
+    /// Runs of the fragment shader.
     pub fragments: u64,
     /// Patches given to the tessellation control stage, those it culls included.
     pub patches: u64,
 }
 
+/// The timestamps and statistics of one frame in flight.
 pub struct Queries {
+    /// In passes.
     pub capacity: u32,
     timestamps: Option<Owned<vk::QueryPool>>,
     statistics: Owned<vk::QueryPool>,
@@ -41,6 +45,7 @@ pub struct Queries {
 }
 
 impl Queries {
+    /// With room for `capacity` passes.
     pub fn new(device: &Arc<Device>, capacity: u32) -> Result<Self> {
         let pool = |name, info: vk::QueryPoolCreateInfo| {
             // SAFETY: pipeline statistics are enabled on the device.

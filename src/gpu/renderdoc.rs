@@ -17,6 +17,7 @@ impl Instance {
         RenderDoc::<V141>::new().is_ok()
     }
 
+    /// Fails, with the reason, if RenderDoc could not write a capture there.
     pub fn can_capture_to(&self, file: &Path) -> Result<()> {
         prepare(file).map(drop)
     }

@@ -17,6 +17,7 @@ use super::{Access, Device, History, Image, ImageDesc, Instance};
 /// A compositor may hold all the images of a window that it does not show, and events must still be answered.
 const LONGEST_ACQUIRE_NS: u64 = 1_000_000_000;
 
+/// When a finished frame reaches the display.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum PresentMode {
     /// Wait for the display
@@ -28,6 +29,7 @@ pub enum PresentMode {
     Immediate,
 }
 
+/// A window as Vulkan sees it. It keeps the window alive.
 pub struct Surface {
     raw: vk::SurfaceKHR,
     functions: khr::surface::Instance,
@@ -36,6 +38,7 @@ pub struct Surface {
 }
 
 impl Surface {
+    /// `instance` must have been made with the window's display.
     pub fn new(instance: &Arc<Instance>, window: Arc<Window>) -> Result<Self> {
         let (display, handle) = (window.display_handle()?.as_raw(), window.window_handle()?.as_raw());
         // SAFETY: the surface keeps the window and the instance alive.
@@ -60,6 +63,7 @@ impl Drop for Surface {
 
 /// A swapchain image that one frame draws to.
 pub struct Acquired {
+    /// To be used until it is presented.
     pub image: Arc<Image>,
     index: u32,
     /// The presentation engine signals it and the frame waits. It belongs to a frame in flight.
@@ -88,6 +92,7 @@ impl Drop for Acquired {
     }
 }
 
+/// A window's images, which are made again when its size changes.
 pub struct Swapchain {
     raw: vk::SwapchainKHR,
     functions: khr::swapchain::Device,
@@ -104,6 +109,7 @@ pub struct Swapchain {
 }
 
 impl Swapchain {
+    /// `device` must have been chosen for `surface`.
     pub fn new(device: &Arc<Device>, surface: Surface, mode: PresentMode) -> Result<Self> {
         // SAFETY: the device was chosen for this surface.
         let query = || unsafe {

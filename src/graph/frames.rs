@@ -28,6 +28,7 @@ struct Slot {
     running: Option<Running>,
 }
 
+/// The frames in flight, each with its command pools, staging memory and queries.
 pub struct Frames {
     device: Arc<Device>,
     crew: Arc<Crew>,
@@ -40,6 +41,7 @@ pub struct Frames {
 }
 
 impl Frames {
+    /// `threads` counts for parallel recording only.
     pub fn new(device: &Arc<Device>, in_flight: usize, strategy: RecordStrategy, threads: usize) -> Result<Self> {
         let crew = Arc::new(Crew::new(strategy, threads)?);
         let slot = |frame| {
@@ -66,6 +68,7 @@ impl Frames {
         self.crew.clone().stopwatch.time(Phase::Wait, 0, || self.retire(self.current).and_then(|()| also(self.current)))
     }
 
+    /// Waits until a frame's slot is free, and starts an empty graph in it.
     pub fn begin(&mut self) -> Result<Graph> {
         self.wait_for_slot(Ok)?;
         self.began = Instant::now();

@@ -39,6 +39,7 @@ pub struct Graph {
 }
 
 impl Graph {
+    /// For making pipelines and resources.
     pub fn device(&self) -> &Arc<Device> {
         &self.device
     }
@@ -86,6 +87,7 @@ impl Graph {
         Ok(slice)
     }
 
+    /// A pass that draws `lists` in order. Their pipelines must have the attachments' formats.
     pub fn raster(
         &mut self,
         name: &'static str,
@@ -99,6 +101,7 @@ impl Graph {
         self.passes.push(Pass::new(name, Work::Raster { colour, depth, lists }));
     }
 
+    /// A pass of one dispatch, counted in work groups.
     pub fn compute(&mut self, name: &'static str, pipeline: &Arc<Pipeline>, bindings: Bindings, groups: UVec3) {
         self.passes.push(Pass::new(name, Work::Compute { pipeline: pipeline.clone(), bindings, groups }));
     }
@@ -141,10 +144,12 @@ impl Graph {
         Ok(Buffer::new(&self.device, name, bytes as u64, usage, Location::GpuOnly)?.whole())
     }
 
+    /// A pass that clears it. The buffer must be usable as a transfer's target.
     pub fn zero_buffer(&mut self, name: &'static str, buffer: BufferSlice) {
         self.passes.push(Pass::new(name, Work::ZeroBuffer(buffer)));
     }
 
+    /// A pass that makes the smaller mips from the largest.
     pub fn fill_mips(&mut self, name: &'static str, image: &Arc<Image>) {
         self.passes.push(Pass::new(name, Work::FillMips(image.clone())));
     }

@@ -27,14 +27,17 @@ impl Bindings {
     /// Every binding number is below this.
     pub const SLOTS: usize = 64;
 
+    /// Uniforms or storage, as the shader declares. A later binding of a slot replaces an earlier one.
     pub fn buffer(self, slot: u32, buffer: BufferSlice) -> Self {
         self.with(slot, Descriptor::Buffer(buffer))
     }
 
+    /// For a `sampler2D` or its like.
     pub fn sampled(self, slot: u32, image: &Arc<Image>, sampler: &Arc<Sampler>) -> Self {
         self.with(slot, Descriptor::Sampled(image.clone(), sampler.clone()))
     }
 
+    /// One mip, for an `image2D` or its like.
     pub fn storage(self, slot: u32, image: &Arc<Image>, mip: u32) -> Self {
         self.with(slot, Descriptor::Storage { image: image.clone(), mip })
     }
@@ -76,9 +79,12 @@ impl<'a> Table<'a> {
     }
 }
 
+/// Who lists the draws.
 #[derive(Clone)]
 pub enum Draws {
+    /// The CPU.
     Listed(Vec<Draw>),
+    /// A compute shader.
     Indirect(IndirectDraws),
 }
 
@@ -100,17 +106,22 @@ impl From<Vec<Draw>> for Draws {
 
 /// Draws that share a pipeline and bindings. They are data so that the recording strategy can choose who issues them.
 pub struct DrawList {
+    /// It must suit the pass's attachments.
     pub pipeline: Arc<Pipeline>,
+    /// A slot that the pipeline uses and this lacks is a panic.
     pub bindings: Bindings,
     /// The viewport. Without one it is the whole target.
     pub area: Option<Rect>,
     /// Whether to reset the area's depth first.
     pub clear_depth: bool,
+    /// Without them, the draws count vertices.
     pub indices: Option<BufferSlice>,
+    /// With none, the list is skipped.
     pub draws: Draws,
 }
 
 impl DrawList {
+    /// Over the whole target, keeping its depth.
     pub fn new(
         pipeline: &Arc<Pipeline>,
         bindings: Bindings,

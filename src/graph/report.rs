@@ -20,12 +20,15 @@ pub enum Phase {
     Bind,
     /// Planning barriers and recording command buffers.
     Record,
+    /// Handing the frame to the queue.
     Submit,
 }
 
 impl Phase {
+    /// In the order of [`FrameReport::phases`].
     pub const ALL: [Self; 6] = [Self::Wait, Self::Cull, Self::Allocate, Self::Bind, Self::Record, Self::Submit];
 
+    /// In lower case, for reports.
     pub fn name(self) -> &'static str {
         ["wait", "cull", "allocate", "bind", "record", "submit"][self as usize]
     }
@@ -34,22 +37,29 @@ impl Phase {
 /// A stretch of one thread's time. The spans of a thread do not overlap.
 #[derive(Clone, Copy, Debug)]
 pub struct Span {
+    /// What it was spent on.
     pub phase: Phase,
     /// 0 runs the frame, and workers count from 1.
     pub thread: usize,
+    /// By the CPU's clock.
     pub start: Instant,
+    /// Likewise.
     pub end: Instant,
 }
 
+/// What one pass cost.
 #[derive(Clone, Debug, Serialize)]
 pub struct PassReport {
+    /// As it was declared.
     pub name: &'static str,
     /// `vkCmdDraw*` calls. An indirect one counts once, however many commands it runs.
     pub draws: usize,
+    /// From the GPU's queries.
     #[serde(flatten)]
     pub counters: PassCounters,
 }
 
+/// What one measured frame cost.
 #[derive(Clone, Debug)]
 pub struct FrameReport {
     /// When the wait for a free slot ended.
@@ -62,6 +72,7 @@ pub struct FrameReport {
     pub cpu: Duration,
     /// By `Phase`. What they leave of `cpu` went on declaring passes and staging their data.
     pub phases: [Duration; Phase::ALL.len()],
+    /// Of every thread, for a trace.
     pub spans: Vec<Span>,
     /// From the start of its first pass to the end of its last.
     pub gpu_ms: f64,
@@ -72,6 +83,7 @@ pub struct FrameReport {
 }
 
 impl FrameReport {
+    /// Its entry in `phases`, in milliseconds.
     pub fn phase_ms(&self, phase: Phase) -> f64 {
         self.phases[phase as usize].as_secs_f64() * 1e3
     }

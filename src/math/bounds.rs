@@ -2,9 +2,12 @@
 
 use glam::{DMat4, DVec3, DVec4};
 
+/// A box along the axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Aabb {
+    /// The corner with the least X, Y and Z.
     pub min: DVec3,
+    /// The opposite one.
     pub max: DVec3,
 }
 
@@ -14,10 +17,12 @@ impl Aabb {
         points.map(|point| Self { min: point, max: point }).reduce(Self::hull).unwrap_or_default()
     }
 
+    /// Half way between the corners.
     pub fn centre(&self) -> DVec3 {
         (self.min + self.max) / 2.0
     }
 
+    /// The whole length of each side.
     pub fn size(&self) -> DVec3 {
         self.max - self.min
     }
@@ -27,6 +32,7 @@ impl Aabb {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    /// 0 for a point inside.
     pub fn distance_to(&self, point: DVec3) -> f64 {
         point.clamp(self.min, self.max).distance(point)
     }
@@ -53,6 +59,7 @@ impl Frustum {
         Self { planes: [w + x, w - x, w + y, w - y, z] }
     }
 
+    /// False only if `bounds` lies wholly outside one of the planes, so a near miss may pass.
     pub fn contains(&self, bounds: &Aabb) -> bool {
         self.planes.iter().all(|plane| bounds.span_along(plane.truncate())[0] + plane.w >= 0.0)
     }

@@ -6,6 +6,6 @@ mod random;
 mod rect;
 
 pub use bounds::{Aabb, Frustum};
-pub use order::{greater, lesser};
+pub(crate) use order::{greater, lesser};
 pub use random::random;
 pub use rect::Rect;

@@ -5,27 +5,34 @@ use glam::{IVec2, UVec2};
 /// The cells from `min` up to but not including `max`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rect {
+    /// The first cell.
     pub min: IVec2,
+    /// One past the last, on both axes.
     pub max: IVec2,
 }
 
 impl Rect {
+    /// From its first cell and its size, not from two corners.
     pub fn new(min: IVec2, size: IVec2) -> Self {
         Self { min, max: min + size }
     }
 
+    /// Starting at (0, 0).
     pub fn of_size(size: UVec2) -> Self {
         Self::new(IVec2::ZERO, size.as_ivec2())
     }
 
+    /// Never negative.
     pub fn size(self) -> IVec2 {
         (self.max - self.min).max(IVec2::ZERO)
     }
 
+    /// Whether it has no cells.
     pub fn is_empty(self) -> bool {
         self.size().min_element() == 0
     }
 
+    /// Empty if they do not overlap.
     pub fn intersection(self, other: Self) -> Self {
         Self { min: self.min.max(other.min), max: self.max.min(other.max) }
     }

@@ -100,14 +100,18 @@ pub struct Welcome {
 /// Of chat. Its strings are as a peer typed them, control characters included.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {
+    /// Who said it.
     pub name: String,
+    /// At most [`MAX_CHAT_CHARS`] characters.
     pub text: String,
 }
 
 /// Where a user is, and what they point at.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Presence {
+    /// In the world's metres.
     pub eye: [f64; 3],
+    /// The direction in which they look.
     pub forward: [f32; 3],
     /// Its middle and its radius.
     pub brush: Option<([f64; 3], f32)>,

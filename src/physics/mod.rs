@@ -58,7 +58,9 @@ pub enum Motion {
 /// What an actor is made of, and how it starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Body {
+    /// What collides in its model's place.
     pub shape: Shape,
+    /// What moves it.
     pub motion: Motion,
     /// In metres a second.
     pub velocity: Vec3,
@@ -66,6 +68,7 @@ pub struct Body {
     pub spin: Vec3,
     /// In kilograms a cubic metre. Under 1,000, it floats.
     pub density: f32,
+    /// Coulomb's coefficient: at 0 it slides freely.
     pub friction: f32,
     /// The share of its speed that it keeps when it rebounds.
     pub bounce: f32,
@@ -81,9 +84,13 @@ impl Default for Body {
 /// Whatever can be touched or hit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Party {
+    /// The terrain.
     Ground,
+    /// A tree or a prop of the world.
     Thing(Thing),
+    /// A member of the cast.
     Actor(ActorId),
+    /// The user, on foot.
     Walker,
 }
 
@@ -109,17 +116,39 @@ impl Party {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Event {
     /// A body or the walker has entered or left.
-    Trigger { trigger: TriggerId, party: Party, is_inside: bool },
+    Trigger {
+        /// The one whose border was crossed.
+        trigger: TriggerId,
+        /// Who crossed it.
+        party: Party,
+        /// True on entering.
+        is_inside: bool,
+    },
     /// Where two actors meet, each has its own event. `speed` is that at which they closed, and 0 when they part.
-    Contact { actor: ActorId, party: Party, has_begun: bool, point: DVec3, speed: f32 },
+    Contact {
+        /// Whose event it is.
+        actor: ActorId,
+        /// What it touched.
+        party: Party,
+        /// False when they part.
+        has_begun: bool,
+        /// Where they met, in the world.
+        point: DVec3,
+        /// In metres a second.
+        speed: f32,
+    },
 }
 
 /// Where a ray ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Hit {
+    /// What it met.
     pub party: Party,
+    /// In the world.
     pub point: DVec3,
+    /// Of the surface there.
     pub normal: Vec3,
+    /// From the ray's start.
     pub distance_m: f64,
 }
 

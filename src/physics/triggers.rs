@@ -18,15 +18,21 @@ pub struct TriggerId(pub u64);
 /// The shape of a trigger, about its position.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Volume {
+    /// With six flat sides.
     Box {
+        /// Half of each side.
         half_m: Vec3,
     },
+    /// The same in every direction.
     Sphere {
+        /// From the position to its surface.
         radius_m: f32,
     },
     /// Upright. The height is from tip to tip, and at least twice the radius.
     Capsule {
+        /// Of the shaft and both caps.
         radius_m: f32,
+        /// With the caps.
         height_m: f32,
     },
 }

@@ -13,6 +13,7 @@ use crate::gpu::{Attachment, Blend, Draw, Image, ImageDesc, Load, Pipeline, Rast
 use crate::graph::{Bindings, DrawList, Graph};
 use crate::math::Rect;
 
+/// egui's textures and pipeline, to draw a user interface over a frame.
 #[derive(Default)]
 pub struct Overlay {
     /// Each with its copy on the GPU, which is made when it is first drawn.
@@ -27,6 +28,7 @@ impl Overlay {
         self.pipeline = None;
     }
 
+    /// Takes egui's changes to its textures. Call it before each `draw`.
     pub fn update(&mut self, mut changes: TexturesDelta) {
         for (id, deltas) in changes.set.drain() {
             for delta in deltas {
@@ -48,6 +50,7 @@ impl Overlay {
         changes.clear();
     }
 
+    /// Adds one pass, which blends `shapes` over `target`. Paint callbacks are skipped.
     pub fn draw(
         &mut self,
         graph: &mut Graph,

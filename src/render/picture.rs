@@ -10,8 +10,10 @@ use crate::graph::Graph;
 use crate::math::Rect;
 use crate::world::Camera;
 
+/// A finished frame in the CPU's memory.
 #[derive(Clone, PartialEq)]
 pub struct Picture {
+    /// In pixels.
     pub size: UVec2,
     /// sRGB, row by row from the top.
     pub rgba: Vec<u8>,

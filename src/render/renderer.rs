@@ -33,6 +33,7 @@ pub struct Renderer {
 }
 
 impl Renderer {
+    /// Fails if the device cannot do `strategy`, or an effect does not compile. Tiles stream in with the frames.
     pub fn new(device: &Arc<Device>, world: Arc<World>, strategy: Strategy, quality: Quality) -> Result<Self> {
         strategy.check(device.adapter())?;
         device.use_memory(strategy.memory);
@@ -51,14 +52,17 @@ impl Renderer {
         })
     }
 
+    /// The one that it draws on.
     pub fn device(&self) -> &Arc<Device> {
         &self.device
     }
 
+    /// It is fixed: for another, make another renderer.
     pub fn strategy(&self) -> Strategy {
         self.strategy
     }
 
+    /// How full the terrain's pool is.
     pub fn tiles(&self) -> TileCounts {
         self.features.terrain.tiles()
     }

@@ -6,6 +6,7 @@ use super::shaders::*;
 use crate::world::almanac::Moon;
 use crate::world::{Camera, Setting, Sun};
 
+/// The picture, or a view that shows how it is made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
 #[repr(u32)]
 pub enum Show {
@@ -35,6 +36,7 @@ impl Show {
     }
 }
 
+/// What colours the terrain.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum GroundStyle {
     /// Materials, as they are painted and by slope and height
@@ -44,8 +46,10 @@ pub enum GroundStyle {
     Palette,
 }
 
+/// How edges are smoothed. Only [`Show::Lit`] is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum AntiAliasing {
+    /// One sample a pixel
     Off,
     /// A cheap pass over the finished picture
     Fxaa,
@@ -54,6 +58,7 @@ pub enum AntiAliasing {
     Msaa,
 }
 
+/// The state of the air and the water.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Weather {
     /// The dust in the air, as a multiple of a clear day's.
@@ -81,17 +86,26 @@ impl Default for Weather {
     }
 }
 
+/// Everything that a picture depends on, besides the world and its size.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shot {
+    /// Where it is seen from.
     pub camera: Camera,
+    /// Below the horizon, it makes night.
     pub sun: Sun,
+    /// Without one, the night has no moonlight.
     pub moon: Option<Moon>,
     /// From J2000 equatorial coordinates.
     pub world_from_stars: DQuat,
+    /// Haze, clouds and waves.
     pub weather: Weather,
+    /// The picture itself, or a debug view.
     pub show: Show,
+    /// Materials, or colours by height.
     pub ground: GroundStyle,
+    /// Whether blades grow near the eye.
     pub grass: bool,
+    /// With MSAA, a picture has no distances.
     pub aa: AntiAliasing,
     /// Added to the automatic exposure.
     pub exposure_stops: f32,
@@ -133,6 +147,7 @@ impl Shot {
 /// The default is the one quality that every command and every device gets. The others are there to check it against.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Quality {
+    /// Detail goes by size on the screen.
     #[default]
     Standard,
     /// Every sample of the data is a vertex, every tree has all its leaves, and shadows are drawn anew each frame.

@@ -5,14 +5,18 @@ use anyhow::{Result, bail};
 use crate::gpu::{Adapter, MemoryStrategy};
 use crate::graph::RecordStrategy;
 
+/// How a renderer uses Vulkan, which decides its speed and its memory. `docs/strategies.md` compares the choices.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Strategy {
+    /// How resources get their memory.
     pub memory: MemoryStrategy,
+    /// Who culls, and who records the draws.
     pub record: RecordStrategy,
     /// For parallel recording.
     pub threads: usize,
     /// Without it, each object has draws of its own.
     pub instancing: bool,
+    /// How many frames the CPU may submit before it waits for the first.
     pub frames_in_flight: usize,
 }
 
@@ -29,6 +33,7 @@ impl Default for Strategy {
 }
 
 impl Strategy {
+    /// The [`refusal`](Self::refusal) as an error, with the device's name and a remedy.
     pub fn check(&self, adapter: &Adapter) -> Result<()> {
         self.refusal(adapter)
             .map_or(Ok(()), |reason| bail!("{}: {reason}; choose another strategy or --device", adapter.name))

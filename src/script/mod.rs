@@ -59,7 +59,9 @@ impl Default for Limits {
 /// What a model's name stands for.
 #[derive(Clone)]
 pub enum Loaded {
+    /// A species or a recipe, grown.
     Tree(TreeKind),
+    /// Any other model.
     Prop(Prop),
 }
 
@@ -68,6 +70,7 @@ pub type Shelf = Box<dyn Fn(&str) -> Result<Loaded>>;
 
 /// What a script acts on.
 pub struct Stage<'a> {
+    /// Its edits go through this.
     pub session: &'a mut Session,
     /// In play.
     pub simulation: Option<&'a mut Simulation>,
@@ -81,6 +84,7 @@ pub struct Scripts {
 }
 
 impl Scripts {
+    /// A fresh sandbox, which gets models from `shelf`.
     pub fn new(limits: Limits, shelf: Shelf) -> Result<Self> {
         let lua = sandbox::open().plain()?;
         lua.set_app_data(Host::new(Clock::watch(&lua, limits.time)?, limits.memory_bytes, shelf));
@@ -88,6 +92,7 @@ impl Scripts {
         Ok(Self { lua })
     }
 
+    /// Replaces [`Limits::time`].
     pub fn set_time_limit(&mut self, time: Duration) {
         self.host().clock.limit.set(time);
     }

@@ -12,7 +12,9 @@ use crate::world::{Dirty, World};
 
 /// Nothing that happens in it reaches the world that it began from.
 pub struct Play {
+    /// Over a clone of the world.
     pub session: Session,
+    /// What moves in it.
     pub simulation: Simulation,
     dirty: Dirty,
 }
@@ -39,6 +41,7 @@ impl Play {
         scripts.frame(&events, self.stage(camera))
     }
 
+    /// For running a script in the midst of it.
     pub fn stage<'a>(&'a mut self, camera: &'a mut (DVec3, DVec3)) -> Stage<'a> {
         self.follow();
         Stage { session: &mut self.session, simulation: Some(&mut self.simulation), camera }
@@ -50,6 +53,7 @@ impl Play {
         std::mem::take(&mut self.dirty)
     }
 
+    /// Throws its world away, and tells `scripts` that it is over.
     pub fn stop(self, scripts: &mut Scripts) {
         scripts.stop();
     }

@@ -29,6 +29,7 @@ pub struct Node {
 
 /// How a tree grew.
 pub struct Growth {
+    /// In the order in which they grew.
     pub nodes: Vec<Node>,
     /// How many nodes there were after each round. The first is for the trunk, before any.
     pub counts: Vec<usize>,

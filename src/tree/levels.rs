@@ -18,7 +18,9 @@ const COARSER: [(Detail, usize); 2] = [
 
 /// The first level alone, and how it came about.
 pub struct Draft {
+    /// Round by round, in its own unit of length.
     pub growth: Growth,
+    /// The finest meshes, in metres.
     pub level: Level,
     /// From the growth's lengths to the level's.
     pub metres_per_unit: f32,

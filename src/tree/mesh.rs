@@ -4,9 +4,11 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 use image::RgbaImage;
 
+/// Of bark or of leaves.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Vertex {
+    /// Metres from where the trunk leaves the ground.
     pub position: Vec3,
     /// The share of the sky's light that gets here: 1 outside the crown, less within it.
     pub openness: f32,
@@ -18,8 +20,10 @@ pub struct Vertex {
     pub uv: Vec2,
 }
 
+/// Triangles, or a cage's quads.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
+    /// What `indices` refers to.
     pub vertices: Vec<Vertex>,
     /// Anticlockwise seen from outside: three a triangle, or in a cage four a quad.
     pub indices: Vec<u32>,
@@ -28,6 +32,7 @@ pub struct Mesh {
 /// One level of detail.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Level {
+    /// The trunk and the branches.
     pub bark: Mesh,
     /// Two-sided cards.
     pub leaves: Mesh,
@@ -46,11 +51,13 @@ pub struct Textures {
     pub clump: RgbaImage,
 }
 
+/// A grown tree, ready to be drawn or exported.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tree {
     /// Quads for the tessellator to round. It goes with the first level's leaves.
     pub cage: Mesh,
     /// About 20,000, 2,000 and 200 triangles.
     pub levels: [Level; 3],
+    /// Every level uses the same.
     pub textures: Textures,
 }

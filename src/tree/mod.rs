@@ -10,7 +10,7 @@ mod foliage;
 mod growth;
 mod levels;
 mod mesh;
-pub mod portrait;
+pub(crate) mod portrait;
 mod recipe;
 mod shade;
 mod skeleton;

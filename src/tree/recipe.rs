@@ -13,17 +13,23 @@ use crate::formats;
 
 const FORMAT_VERSION: i64 = 1;
 const MAX_FILE_BYTES: u64 = 64 << 20;
+/// Attraction points that can be painted.
 pub const MAX_POINTS: usize = 250_000;
+/// In a drawn trunk.
 pub const MAX_TRUNK_POINTS: usize = 1_000;
+/// Of a drawn trunk, as a multiple of the tree's height.
 pub const MAX_TRUNK_LENGTH: f32 = 4.0;
 
+/// All that a tree is grown from: a `.tree` file. `docs/trees.md` has the keys and their ranges.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Recipe {
     /// It chooses the textures, and the defaults of a file.
     pub species: Species,
+    /// Another one gives another tree of the same habit.
     #[serde(with = "signed")]
     pub seed: u64,
+    /// The grown tree is scaled to this.
     pub height_m: f32,
     /// Attraction points to use instead of the crown's shape.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,9 +37,13 @@ pub struct Recipe {
     /// The trunk's course from the root, in the unit of the painted points, instead of its length and wander.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drawn_trunk: Option<Vec<[f32; 3]>>,
+    /// The space that the branches grow into.
     pub crown: Crown,
+    /// The stem that they start from.
     pub trunk: Trunk,
+    /// How they grow.
     pub branches: Branches,
+    /// What they carry.
     pub leaves: Leaves,
 }
 
@@ -95,10 +105,12 @@ pub struct Leaves {
 }
 
 impl Recipe {
+    /// The species' defaults.
     pub fn of(species: Species) -> Self {
         defaults(species).try_into().expect("a built-in species has every key")
     }
 
+    /// Keys that the file leaves out are its species' defaults.
     pub fn read(file: &Path) -> Result<Self> {
         Self::parse(&formats::read_text(file, MAX_FILE_BYTES)?).with_context(|| file.display().to_string())
     }
@@ -121,6 +133,7 @@ impl Recipe {
         table.try_into().map_err(|error| anyhow!("{}", error.to_string().trim().replace('\n', " ")))
     }
 
+    /// The text of a `.tree` file, with every key.
     pub fn to_toml(&self) -> String {
         let keys = toml::to_string(self).expect("a recipe holds only what TOML can");
         // One point a line.
@@ -128,6 +141,7 @@ impl Recipe {
         format!("format_version = {FORMAT_VERSION}\n{keys}")
     }
 
+    /// Every level, and the textures. The same recipe gives the same tree.
     pub fn grow(&self) -> Result<Tree> {
         let skeleton = self.skeleton()?;
         Ok(levels::build(self, skeleton, textures::generate(self.species)))
@@ -153,6 +167,7 @@ impl Recipe {
         self.painted_points.as_ref().map_or(1.0, |points| points.iter().map(|[_, y, _]| *y).fold(0.0, f32::max))
     }
 
+    /// The error names the first key that is out of its range.
     pub fn validate(&self) -> Result<()> {
         for (key, value, range) in self.limits() {
             ensure!(range.contains(&value), "`{key}` must be from {} to {}, not {value}", range.start(), range.end());
@@ -179,6 +194,7 @@ impl Recipe {
         Ok(())
     }
 
+    /// From the root, in the unit of its points. 0 if there is none.
     pub fn drawn_trunk_length(&self) -> f32 {
         let points = self.drawn_trunk.iter().flatten().copied().map(Vec3::from);
         points.fold((Vec3::ZERO, 0.0), |(last, length), point| (point, length + point.distance(last))).1

@@ -32,6 +32,7 @@ pub struct Branch {
     pub is_root: bool,
 }
 
+/// A tree's branches as lines with thickness, from which its meshes are made.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Skeleton {
     /// The trunk, then the others by how much they carry, so a parent comes before its children.

@@ -6,27 +6,36 @@ use crate::math::Aabb;
 
 const NEAR_M: f64 = 0.05;
 
+/// A projection. The picture's shape gives its width.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lens {
+    /// Sees from 5 cm to any distance.
     Perspective {
+        /// From the picture's top to its bottom.
         vertical_fov_degrees: f64,
     },
     /// Shows `height_m` from the picture's top to its bottom, and what lies up to `depth_m` ahead.
     Parallel {
+        /// The width follows from the picture's shape.
         height_m: f64,
+        /// Nothing further is drawn.
         depth_m: f64,
     },
 }
 
+/// A viewpoint. It never rolls, so the horizon is level.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Camera {
+    /// In the world's metres.
     pub eye: DVec3,
     /// Of unit length.
     pub forward: DVec3,
+    /// Perspective, or parallel as for a map.
     pub lens: Lens,
 }
 
 impl Camera {
+    /// With a perspective lens. If `target` is the eye, it looks north.
     pub fn looking_at(eye: DVec3, target: DVec3, vertical_fov_degrees: f64) -> Self {
         let forward = (target - eye).normalize_or(DVec3::NEG_Z);
         Self { eye, forward, lens: Lens::Perspective { vertical_fov_degrees } }

@@ -21,6 +21,8 @@ const MAX_SUBDIVISIONS: i32 = 8;
 /// Each level of displacement is this share of the one before. At a half, every scale is equally rough.
 const DISPLACEMENT_FALLOFF: f32 = 0.5;
 
+/// The terrain as a pyramid. Level 0 is the data, each level above has half the samples a side, and those below 0 are
+/// subdivided from it.
 #[derive(Clone)]
 pub struct Heights {
     pub(super) pyramid: Pyramid,
@@ -51,10 +53,12 @@ impl Heights {
         Self { pyramid, source: None, spacing_m, finest_level, held_level, displacement_m, range_m }
     }
 
+    /// 0, or below it if the data is subdivided.
     pub fn finest_level(&self) -> i32 {
         self.finest_level
     }
 
+    /// The coarsest.
     pub fn top_level(&self) -> i32 {
         self.pyramid.levels.len() as i32 - 1
     }

@@ -21,13 +21,16 @@ const HEADINGS: [IVec2; 8] = [
 ];
 const STEPS: [i32; 9] = [1, 2, 4, 7, 12, 20, 34, 60, 110];
 
+/// How much of the sky the terrain around leaves open, for ambient light.
 pub struct Horizons {
     /// The open share at each sample.
     pub openness: GrayImage,
+    /// Between those samples, east and south.
     pub spacing_m: DVec2,
 }
 
 impl Horizons {
+    /// From a level coarse enough that the work is bounded, whatever the map's size.
     pub fn new(heights: &Heights) -> Self {
         let level = (0..).find(|&level| heights.cells(level).max_element() <= MOST_CELLS).expect("levels halve");
         let (size, spacing_m) = (heights.cells(level).ceil().as_ivec2() + 1, heights.spacing_m(level));

@@ -65,30 +65,44 @@ const LAKE_SHARE: f32 = 0.015;
 /// A clone shares all that is large with the original, until either is written to.
 #[derive(Clone)]
 pub struct World {
+    /// The terrain, which sets the map's size.
     pub heights: Heights,
+    /// The kinds of tree, and where each stands.
     pub forest: Forest,
+    /// Every other model, likewise.
     pub props: Props,
+    /// Pictures over the whole map.
     pub drape: Shared<Drape>,
     /// The ground's materials and their rules, if they are not the built-in ones.
     pub own_ground: Option<Arc<Ground>>,
+    /// Materials and tints that override the rules.
     pub paint: Paint,
     /// Water stands at this height all over the map.
     pub water_m: Option<f64>,
+    /// Pictures that are projected onto the ground and what stands on it.
     pub decals: Shared<Decals>,
     /// In the order in which they are applied to its pictures.
     pub effects: Vec<Effect>,
+    /// It is saved with the world. A renderer goes by its shot instead.
     pub setting: Setting,
+    /// What edits have changed since [`World::take_dirty`].
     pub dirty: Dirty,
 }
 
 /// How a world is lit and first seen. What is left out has a default.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Setting {
+    /// A fixed one.
     pub sun: Option<Sun>,
+    /// The date and time, from which the sun and the moon follow.
     pub moment: Option<Moment>,
+    /// Where on the Earth the sky is seen from.
     pub place: Option<Place>,
+    /// The dust in the air, as a multiple of a clear day's.
     pub haze: Option<f32>,
+    /// From 0 for none to 1.
     pub clouds: Option<f32>,
+    /// From trough to crest.
     pub waves_m: Option<f32>,
     /// The eye and its target.
     pub view: Option<(DVec3, DVec3)>,

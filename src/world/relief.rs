@@ -20,6 +20,7 @@ pub(super) const BLOCK_CELLS: i32 = 16;
 pub struct Relief {
     /// The finest surface stays between these.
     pub low_m: f32,
+    /// The upper of the two.
     pub high_m: f32,
     /// About how far this level's surface strays from the finest.
     pub error_m: f32,
@@ -36,6 +37,7 @@ impl Relief {
         Self { low_m: self.low_m - by_m, high_m: self.high_m + by_m, ..self }
     }
 
+    /// Over both areas.
     pub fn merged(self, other: Self) -> Self {
         Self {
             low_m: self.low_m.min(other.low_m),

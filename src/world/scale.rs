@@ -9,6 +9,7 @@ use crate::formats::heightmap::{Heightmap, SampleType, Tally, Units};
 
 /// Past these, f32 heights and i32 sample numbers run out.
 pub const MAX_HEIGHT_M: f64 = 1e6;
+/// Of the distance between two samples.
 pub const SPACING_RANGE_M: RangeInclusive<f64> = 1e-3..=1e6;
 
 /// The relief that an image without real elevations gets, as a share of its longer side.
@@ -21,9 +22,11 @@ const FRACTIONS: RangeInclusive<f64> = -2.0..=2.0;
 /// How stored samples become metres. What is left out comes from the file, or has a default.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Scale {
+    /// Between samples, east and south.
     pub spacing_m: Option<DVec2>,
     /// What 0 and 1 stand for in an image; what the lowest and highest sample become in real elevations.
     pub height_range_m: Option<[f64; 2]>,
+    /// The most that roughness moves the ground between samples. At 0 the surface is exactly the data.
     pub displacement_m: Option<f64>,
 }
 

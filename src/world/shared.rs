@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 use std::sync::Arc;
 
+/// A value that clones share, until one of them is written to.
 #[derive(Clone, Default)]
 pub struct Shared<T>(Arc<T>);
 

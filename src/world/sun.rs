@@ -2,10 +2,12 @@
 
 use glam::DVec3;
 
+/// A direction in the sky. The default is late afternoon.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sun {
     /// Clockwise from north.
     pub azimuth_degrees: f64,
+    /// Above the horizon, and negative below it.
     pub elevation_degrees: f64,
 }
 

@@ -10,9 +10,11 @@ use super::Encoding;
 const TOO_DEEP: f64 = -32_767.0;
 const TOO_HIGH: f64 = 1e9;
 
+/// What a map's heights are measured in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Units {
+    /// Real elevations.
     Metres,
     /// A fraction of the largest value that the file's sample type holds.
     Normalized,
@@ -21,20 +23,28 @@ pub enum Units {
 /// With its number of bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SampleType {
+    /// An integer from 0 up.
     Unsigned(u8),
+    /// Two's complement.
     Signed(u8),
+    /// IEEE 754.
     Float(u8),
 }
 
 /// What stored values are read into: `f32` is enough to draw them, and `f64` to copy them exactly.
 pub trait Real: Pod + PartialOrd + Send + Sync + Into<f64> {
+    /// As near as the type can hold it.
     fn of(value: f64) -> Self;
 }
 
+/// How a file's stored values stand for heights.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Coding {
+    /// Of the heights, after any scale and offset.
     pub units: Units,
+    /// As the file stores it.
     pub sample: SampleType,
+    /// The stored value that marks a void.
     pub nodata: Option<f64>,
     pub(super) scale: f64,
     pub(super) offset: f64,
@@ -71,6 +81,7 @@ impl Real for f64 {
 }
 
 impl Coding {
+    /// For values that are metres as they stand.
     pub fn metres(sample: SampleType, nodata: Option<f64>) -> Self {
         // Nodata is declared in decimal text, and the samples hold it rounded.
         let rounded = |nodata: f64| if sample == SampleType::Float(32) { f64::from(nodata as f32) } else { nodata };

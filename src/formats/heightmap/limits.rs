@@ -20,6 +20,7 @@ pub const MAX_ZSTD_RATIO: u64 = 32_768;
 pub const TRUNCATED: &str = "the file is truncated; download or export it again";
 pub const ALL_VOID: &str = "it has no valid samples, only nodata; choose an area that the data covers";
 
+/// Refuses a map with too few samples, or too many.
 pub fn check_size(width: u32, height: u32) -> Result<()> {
     ensure!(
         width.min(height) >= MIN_SIDE,

@@ -43,6 +43,7 @@ pub const BAND_ROWS: usize = 128;
 pub struct Hints {
     /// The width and height of a file without a header.
     pub raw_size: Option<[u32; 2]>,
+    /// For a colour picture that holds packed elevations.
     pub encoding: Option<Encoding>,
 }
 
@@ -50,15 +51,21 @@ pub struct Hints {
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Encoding {
+    /// Mapbox's, in steps of 0.1 m
     TerrainRgb,
+    /// Mapzen's, in steps of 1/256 m
     Terrarium,
 }
 
 /// At least 2x2 samples, in rows from the north-west corner.
 pub struct Heightmap {
+    /// Samples from west to east.
     pub width: usize,
+    /// Samples from north to south.
     pub height: usize,
+    /// What its stored values mean.
     pub coding: Coding,
+    /// If the file says where it lies.
     pub georeference: Option<Georeference>,
     /// The file, or every tile of a mosaic.
     pub files: Vec<PathBuf>,
@@ -89,6 +96,7 @@ impl Heightmap {
         }
     }
 
+    /// In samples.
     pub fn size(&self) -> IVec2 {
         IVec2::new(self.width as i32, self.height as i32)
     }

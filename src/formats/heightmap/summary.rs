@@ -11,9 +11,13 @@ use crate::math::{greater, lesser};
 /// The number of voids, and statistics of the other samples in the map's units.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Summary {
+    /// Samples with no data.
     pub void_count: u64,
+    /// The lowest height.
     pub min: f32,
+    /// The highest.
     pub max: f32,
+    /// With every sample weighing the same.
     pub mean: f64,
 }
 
@@ -21,8 +25,11 @@ pub struct Summary {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Tally {
+    /// Samples tallied.
     pub count: u64,
+    /// Infinite while there are none.
     pub min: f32,
+    /// Minus infinity while there are none.
     pub max: f32,
     sum: f64,
 }
@@ -62,7 +69,9 @@ impl Heightmap {
 }
 
 impl Tally {
+    /// Of no samples: merging it changes nothing.
     pub const EMPTY: Self = Self { count: 0, min: f32::INFINITY, max: f32::NEG_INFINITY, sum: 0.0 };
+    /// The longest row that [`Tally::of`] takes.
     pub const LANES: usize = 16;
 
     /// Of a few rows of at most `LANES` values. A running value for each column lets the compiler use vectors.
@@ -86,6 +95,7 @@ impl Tally {
         }
     }
 
+    /// Of the samples of both.
     pub fn merge(self, other: Self) -> Self {
         Self {
             count: self.count + other.count,

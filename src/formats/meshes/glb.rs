@@ -28,6 +28,7 @@ struct Document {
     materials: Vec<Value>,
 }
 
+/// One binary glTF file, with the textures inside it.
 pub fn write_glb(path: &Path, parts: &[Part]) -> Result<()> {
     let mut document = Document::default();
     let primitives = parts.iter().map(|part| document.primitive(part)).collect::<Result<Vec<_>>>()?;

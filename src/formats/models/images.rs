@@ -18,10 +18,13 @@ const BUMP_DEPTH: f32 = 1.0 / 128.0;
 /// A prime, so that the samples do not line up in columns.
 const SAMPLE_STEP: usize = 61;
 
+/// A decoded picture, which textures share.
 pub struct Image {
+    /// For messages.
     pub name: String,
     /// A hash of the content.
     pub key: u128,
+    /// Whether they are sRGB depends on the map that uses them.
     pub pixels: RgbaImage,
 }
 

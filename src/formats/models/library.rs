@@ -37,10 +37,12 @@ pub struct Library {
 }
 
 impl Library {
+    /// A model in any format of [`EXTENSIONS`], with its textures.
     pub fn read(&self, file: &Path) -> Result<Arc<Model>> {
         self.read_within(file, &[])
     }
 
+    /// `None` unless `name` is one of [`BUILT_IN`](super::BUILT_IN).
     pub fn built_in(&self, name: &str) -> Option<Result<Arc<Model>>> {
         let (name, text) = components::built_in(name)?;
         Some(self.by_name.get(&name.to_owned()).map(Ok).unwrap_or_else(|| {

@@ -22,7 +22,9 @@ const MAPPED_ALIGNMENT: u64 = 64;
 /// Limits below the device's own.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct MemoryLimits {
+    /// The most to allocate in all.
     pub bytes: Option<u64>,
+    /// The most `VkDeviceMemory` objects at a time.
     pub allocations: Option<usize>,
 }
 

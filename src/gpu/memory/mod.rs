@@ -21,6 +21,7 @@ pub(super) use reserved::{Binder, Reservation};
 use super::Device;
 use super::faults::Call;
 
+/// How buffers and images get their memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum MemoryStrategy {
     /// One VkDeviceMemory for each resource

@@ -204,6 +204,7 @@ impl Binder {
 }
 
 impl Device {
+    /// Whether sparse binds are waiting to be submitted.
     pub fn has_pages_to_bind(&self) -> bool {
         self.binder.lock().unwrap().pending.iter().any(|binds| binds.texels.len() + binds.opaque.len() > 0)
     }

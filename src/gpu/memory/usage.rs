@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+/// A device's memory, in total.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MemoryUsage {
     /// What all resources would take if each had memory for the whole of it.
@@ -29,6 +30,7 @@ impl MemoryUsage {
 /// One `VkDeviceMemory`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MemoryBlock {
+    /// As given to `vkAllocateMemory`.
     pub bytes: u64,
     /// Whether it is a chunk of the pool of sparse pages. There can be a hundred such, of a MiB or a few each.
     pub is_pages: bool,
@@ -36,10 +38,13 @@ pub struct MemoryBlock {
     pub tenants: Vec<MemoryRange>,
 }
 
+/// The part of a block that a resource has.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MemoryRange {
     /// For bytes that images share, all their names with " + " between them.
     pub name: String,
+    /// Bytes from the block's start.
     pub offset: u64,
+    /// Its length.
     pub bytes: u64,
 }

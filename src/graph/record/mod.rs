@@ -14,6 +14,7 @@ pub(super) use parallel::LEAST_SHARE;
 use super::pass::Pass;
 use crate::gpu::{CommandPool, Commands, Queries, Recorded};
 
+/// Who culls, and who records the draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum RecordStrategy {
     /// One thread culls and records

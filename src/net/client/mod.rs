@@ -31,14 +31,18 @@ const LONGEST_SYNC: Duration = Duration::from_millis(50);
 /// Of fetching a world, in parts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Progress {
+    /// Those that have arrived.
     pub done: usize,
+    /// Those that are needed.
     pub total: usize,
 }
 
 /// Another user.
 #[derive(Clone, Debug)]
 pub struct Peer {
+    /// As they gave it.
     pub name: String,
+    /// `None` until they have sent one.
     pub presence: Option<Presence>,
     /// How many of their edits have come in since either connected.
     pub edits: u64,
@@ -185,6 +189,7 @@ impl Client {
         self.replica.pending()
     }
 
+    /// False while the server cannot be reached.
     pub fn is_connected(&self) -> bool {
         self.outbox.is_some()
     }
@@ -209,6 +214,7 @@ impl Client {
         self.lines_heard
     }
 
+    /// Sends a line of chat. It fails if that is too long or too soon, or the server is away.
     pub fn say(&mut self, text: &str) -> Result<()> {
         check_text("a line of chat", text, MAX_CHAT_CHARS)?;
         let outbox = self.outbox.as_ref().context("the server cannot be reached; say it again when it is back")?;

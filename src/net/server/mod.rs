@@ -110,6 +110,7 @@ impl Server {
         Ok(Self { invite, requests, keeper: Some(keeper), network: Some(network) })
     }
 
+    /// What a client needs to join. It is a secret.
     pub fn invite(&self) -> &Invite {
         &self.invite
     }
@@ -132,6 +133,7 @@ impl Server {
         outcome.ok().context("the server failed; what it had acknowledged is in the file")?
     }
 
+    /// Shuts it down, and waits until it has ended.
     pub fn stop(mut self) -> Result<()> {
         self.stopper()();
         self.wait()

@@ -45,6 +45,7 @@ pub struct TileCounts {
     pub wanted: usize,
     /// With those that were wanted lately.
     pub held: usize,
+    /// Slots in the pool, each for one tile.
     pub capacity: usize,
     /// The capacity that it would have with enough memory. Below it, the terrain may have less detail.
     pub full_capacity: usize,

@@ -23,11 +23,13 @@ static ENCODED: LazyLock<[u8; STEPS + 1]> = LazyLock::new(|| {
     })
 });
 
+/// To linear light, without alpha.
 pub fn decode(texel: Rgba<u8>) -> Vec3 {
     let linear = &*LINEAR;
     Vec3::from_array([0, 1, 2].map(|channel| linear[usize::from(texel[channel])]))
 }
 
+/// From linear light. Both arguments run from 0 to 1.
 pub fn encode(colour: Vec3, alpha: f32) -> Rgba<u8> {
     let encoded = &*ENCODED;
     let [r, g, b] = colour.to_array().map(|value| encoded[((value * STEPS as f32 + 0.5) as usize).min(STEPS)]);

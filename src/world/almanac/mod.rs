@@ -24,13 +24,18 @@ const DAYS_PER_CENTURY: f64 = 36_525.0;
 /// North and east are positive.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Place {
+    /// From -90 to 90.
     pub latitude_degrees: f64,
+    /// From Greenwich.
     pub longitude_degrees: f64,
 }
 
+/// The moon as it looks from one place.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moon {
+    /// Where it stands in the sky.
     pub at: Sun,
+    /// Of its disc.
     pub radius_degrees: f64,
     /// Its light as a share of a mean full moon's, by phase and distance.
     pub brightness: f64,
@@ -39,13 +44,16 @@ pub struct Moon {
 /// The sky as seen from sea level.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Almanac {
+    /// Below the horizon at night.
     pub sun: Sun,
+    /// Whether or not it has risen.
     pub moon: Moon,
     /// From J2000 equatorial axes: x to the equinox, z to the north pole.
     pub world_from_stars: DQuat,
 }
 
 impl Almanac {
+    /// For one instant, at one place on the Earth.
     pub fn new(moment: Moment, place: Place) -> Self {
         let days = moment.days_since_j2000();
         let centuries = dynamical_centuries(days);

@@ -6,10 +6,12 @@ use super::unit_vector;
 
 const CATALOGUE: &str = include_str!("../../../assets/stars.csv");
 
+/// An entry of the built-in catalogue.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Star {
     /// In J2000 equatorial axes.
     pub direction: Vec3,
+    /// Apparent: less is brighter.
     pub magnitude: f32,
     /// B-V.
     pub colour_index: f32,

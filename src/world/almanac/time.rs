@@ -7,11 +7,13 @@ use jiff::SignedDuration;
 use jiff::civil::{self, DateTime};
 use jiff::fmt::temporal::Pieces;
 
+/// Leap seconds are ignored.
 pub const SECONDS_PER_DAY: f64 = 86_400.0;
 const J2000: DateTime = civil::datetime(2000, 1, 1, 12, 0, 0, 0);
 const EARLIEST: DateTime = civil::datetime(1, 1, 1, 0, 0, 0, 0);
 const LATEST: DateTime = civil::datetime(9999, 12, 31, 23, 59, 59, 0);
 
+/// An instant, in no time zone.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moment {
     utc_seconds_since_j2000: f64,
@@ -32,10 +34,12 @@ impl Moment {
         Self { utc_seconds_since_j2000: (self.utc_seconds_since_j2000 + step).clamp(earliest, latest) }
     }
 
+    /// Counted from noon UTC on 1 January 2000.
     pub fn of_seconds_since_j2000(seconds: f64) -> Self {
         Self { utc_seconds_since_j2000: 0.0 }.later(seconds)
     }
 
+    /// Counted from noon UTC on 1 January 2000.
     pub fn seconds_since_j2000(self) -> f64 {
         self.utc_seconds_since_j2000
     }
@@ -57,6 +61,7 @@ impl fmt::Display for Moment {
 }
 
 impl Time {
+    /// The instant that it names.
     pub fn moment(self) -> Moment {
         self.moment
     }

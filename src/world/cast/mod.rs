@@ -26,8 +26,11 @@ pub struct ActorId(pub u64);
 /// Where a model is, and how it is turned and scaled.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement {
+    /// Of its origin, in metres.
     pub position: DVec3,
+    /// About its origin.
     pub rotation: Quat,
+    /// 1 is the model's own size.
     pub scale: f32,
 }
 
@@ -55,12 +58,14 @@ pub struct Cast {
 }
 
 impl Actor {
+    /// Of the world's prop number `kind`, with no clip playing and attached to nothing.
     pub fn new(kind: u32, placement: Placement) -> Self {
         Self { kind, placement, layers: None, attachment: None, has_held: false }
     }
 }
 
 impl Cast {
+    /// Fails at [`MAX_ACTORS`]. No id is given twice.
     pub fn add(&mut self, actor: Actor) -> anyhow::Result<ActorId> {
         anyhow::ensure!(self.actors.len() < MAX_ACTORS, "there would be more than the limit of {MAX_ACTORS} actors");
         self.added += 1;
@@ -77,10 +82,12 @@ impl Cast {
         Some(self.actors.remove(index).1)
     }
 
+    /// `None` once it has been removed.
     pub fn get(&self, id: ActorId) -> Option<&Actor> {
         self.index_of(id).map(|index| &self.actors[index].1)
     }
 
+    /// To move it, or change what it plays.
     pub fn get_mut(&mut self, id: ActorId) -> Option<&mut Actor> {
         self.index_of(id).map(|index| &mut self.actors[index].1)
     }
@@ -90,6 +97,7 @@ impl Cast {
         self.actors.iter().map(|(id, actor)| (*id, actor))
     }
 
+    /// Whether there are no actors.
     pub fn is_empty(&self) -> bool {
         self.actors.is_empty()
     }

@@ -12,6 +12,7 @@ const MAX_FADE_S: f32 = 3600.0;
 /// How to play one of a model's clips.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Playback {
+    /// An index into the model's clips.
     pub clip: u32,
     /// A negative one plays it backwards, from its end.
     pub speed: f32,

@@ -17,21 +17,29 @@ use self::built_in::{BUILT_IN, BuiltIn};
 use crate::formats::models::linear_from_srgb;
 use crate::formats::{DecalRow, DecalTable, read_decal_picture};
 
+/// Every decal's picture is resampled to this many a side.
 pub const DECAL_TEXELS: u32 = 512;
+/// In one world.
 pub const MAX_DECALS: usize = 100_000;
+/// In one world. Any number of decals can share one.
 pub const MAX_DECAL_PICTURES: usize = 64;
 const WHITE: [u8; 3] = [255; 3];
 
+/// What a decal does to the surfaces in its box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum DecalKind {
+    /// Colours them before they are lit.
     Paint,
     /// Unlit, like a selection ring.
     Mark,
+    /// Shines on them.
     Light {
+        /// How strongly.
         lux: f32,
     },
 }
 
+/// A picture that is projected onto whatever lies in a box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Decal {
     /// The centre of its box.
@@ -40,12 +48,15 @@ pub struct Decal {
     pub rotation: Quat,
     /// The whole width, depth and length.
     pub size_m: Vec3,
+    /// An index into [`Decals::pictures`].
     pub picture: u32,
     /// Linear.
     pub colour: Vec3,
+    /// Paint, a mark or a light.
     pub kind: DecalKind,
 }
 
+/// What decals project.
 #[derive(Clone)]
 pub struct DecalPicture {
     /// A built-in's name, or a file's full path.
@@ -54,9 +65,12 @@ pub struct DecalPicture {
     pub texels: Arc<RgbaImage>,
 }
 
+/// A world's decals, and the pictures that they share.
 #[derive(Clone, Default)]
 pub struct Decals {
+    /// Later ones lie over earlier ones.
     pub placed: Vec<Decal>,
+    /// At most [`MAX_DECAL_PICTURES`].
     pub pictures: Vec<DecalPicture>,
     /// Those that pictures were read from.
     pub files: Vec<PathBuf>,

@@ -24,34 +24,49 @@ use super::paint::Paint;
 use super::{Prop, Setting, World};
 use crate::math::{Aabb, Rect};
 
+/// A change to a world. [`World::apply`] makes it, and returns its exact inverse.
 #[derive(Clone)]
 pub enum Edit {
     /// New rows for an area of level 0. What stands on the ground there follows it.
     Heights {
+        /// In samples.
         area: Rect,
+        /// Metres, row by row from the north-west corner.
         samples: Vec<f32>,
     },
     /// A clone of the world's paint that has been changed within `area` of level 0.
     Paint {
+        /// In samples of the heights.
         area: Rect,
+        /// The whole of it, after the change.
         paint: Paint,
     },
     /// All at once: each `before` is looked for in the world as it was.
     Things(Vec<Change>),
     /// Adds a kind at the end, replaces one, or drops the last if nothing is of that kind.
     TreeKind {
+        /// Into the forest's kinds. One past the last adds.
         index: usize,
+        /// `None` drops it.
         kind: Option<TreeKind>,
     },
+    /// As `TreeKind`, for the props.
     PropKind {
+        /// Into the props' kinds. One past the last adds.
         index: usize,
+        /// `None` drops it.
         kind: Option<Prop>,
     },
+    /// As `TreeKind`, for the decals' pictures.
     DecalPicture {
+        /// Into those pictures. One past the last adds.
         index: usize,
+        /// `None` drops it.
         picture: Option<DecalPicture>,
     },
+    /// Its level in metres, or `None` to drain it.
     Water(Option<f64>),
+    /// Replaces the whole of it.
     Setting(Setting),
     /// In turn.
     Many(Vec<Edit>),
@@ -66,13 +81,19 @@ pub struct Dirty {
     pub heights: Rect,
     /// Likewise.
     pub paint: Rect,
+    /// Some were added, moved or removed.
     pub trees: bool,
+    /// Likewise.
     pub props: bool,
     /// Around the trees and props that changed, as they were and as they are.
     pub casters: Option<Aabb>,
+    /// The list of kinds has changed.
     pub tree_kinds: bool,
+    /// Likewise.
     pub prop_kinds: bool,
+    /// The list of pictures has changed.
     pub decal_pictures: bool,
+    /// It has come, gone or changed its level.
     pub water: bool,
 }
 
@@ -93,6 +114,7 @@ impl Dirty {
         }
     }
 
+    /// Makes it cover both.
     pub fn add(&mut self, other: Self) {
         *self = Self {
             heights: self.heights.hull(other.heights),
@@ -150,6 +172,7 @@ impl World {
         self.patch(&patch)
     }
 
+    /// What has changed since the last call, for the renderer to follow.
     pub fn take_dirty(&mut self) -> Dirty {
         std::mem::take(&mut self.dirty)
     }

@@ -24,6 +24,7 @@ const OVERHEAD_BYTES: usize = 96;
 
 type Pages<T> = FxHashMap<PageKey, Option<Page<T>>>;
 
+/// The parts of a world that edits have replaced, kept so that they can be put back.
 #[derive(Clone, Default)]
 pub struct Patch {
     /// Of the map, if there are pages of it.
@@ -64,6 +65,7 @@ impl Patch {
         Self { changes, decals, ..Self::default() }
     }
 
+    /// Whether applying it would change nothing.
     pub fn is_empty(&self) -> bool {
         let has_kinds = self.decals.is_some() || self.tree_kinds.is_some() || self.prop_kinds.is_some();
         self.size.is_none() && self.changes.is_empty() && !has_kinds && self.water_m.is_none() && self.setting.is_none()

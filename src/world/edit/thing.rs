@@ -12,21 +12,28 @@ use crate::world::{Object, World};
 /// A thing stands on the ground if its bounds come this near to it.
 const TOUCH_M: f64 = 0.5;
 
+/// One placed thing. It has no id, and is found by its value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Thing {
+    /// Its `kind` is one of the forest's.
     Tree(Object),
+    /// Its `kind` is one of the props'.
     Prop(Object),
+    /// With no kind, but a picture.
     Decal(Decal),
 }
 
 /// Adds or removes a thing, or replaces it by one of its sort. One whose `before` is not in the world does nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Change {
+    /// `None` adds.
     pub before: Option<Thing>,
+    /// `None` removes.
     pub after: Option<Thing>,
 }
 
 impl Thing {
+    /// An object's origin, or the middle of a decal's box.
     pub fn position(&self) -> DVec3 {
         match self {
             Self::Tree(object) | Self::Prop(object) => object.position.as_dvec3(),
@@ -34,6 +41,7 @@ impl Thing {
         }
     }
 
+    /// Turned and sized as before. An object's position is rounded to `f32`.
     pub fn moved_to(self, position: DVec3) -> Self {
         match self {
             Self::Tree(object) => Self::Tree(Object { position: position.as_vec3(), ..object }),
@@ -108,14 +116,17 @@ impl Thing {
 }
 
 impl Change {
+    /// With no `before`.
     pub fn add(thing: Thing) -> Self {
         Self { before: None, after: Some(thing) }
     }
 
+    /// With no `after`.
     pub fn remove(thing: Thing) -> Self {
         Self { before: Some(thing), after: None }
     }
 
+    /// Both must be of one sort: trees, props or decals.
     pub fn replace(before: Thing, after: Thing) -> Self {
         Self { before: Some(before), after: Some(after) }
     }

@@ -17,13 +17,20 @@ use super::store::Store;
 use super::{Heights, World};
 use crate::formats::heightmap::{self, BAND_ROWS, Coding, GeoTiffWriter, Georeference, SampleType};
 
+/// What a world can be written as.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ExportFormat {
+    /// All of it, as a `.world`.
     World,
+    /// The heights, with any georeference.
     GeoTiff,
+    /// The heights, as 16-bit grey.
     Png,
+    /// The heights, as 16-bit samples with no header.
     Raw,
+    /// The terrain's triangles, as `.glb`.
     Mesh,
+    /// The trees and props, as CSV.
     Objects,
 }
 
@@ -38,6 +45,7 @@ impl ExportFormat {
         (Self::World, "Timberline world", &["world"]),
     ];
 
+    /// By its extension. The error lists those that are known.
     pub fn of(path: &Path) -> Result<Self> {
         let extension = heightmap::extension(path);
         let found = Self::ALL.iter().find(|(.., extensions)| extensions.contains(&&*extension));

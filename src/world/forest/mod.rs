@@ -15,20 +15,26 @@ use crate::tree::{Recipe, Tree};
 /// Each kind takes about 7 MiB of device memory.
 pub const MAX_KINDS: usize = 64;
 
+/// A world's trees.
 pub type Forest = Population<TreeKind>;
 
 /// A grown tree, with the upright cylinder around what is above the ground.
 #[derive(Clone)]
 pub struct TreeKind {
+    /// What tables and the palette call it. It may be empty.
     pub name: String,
     /// What it grew from.
     pub recipe: Option<Arc<Recipe>>,
+    /// Its meshes and textures.
     pub tree: Arc<Tree>,
+    /// Of the cylinder, from the ground.
     pub height_m: f32,
+    /// Of the cylinder, from the trunk's foot.
     pub radius_m: f32,
 }
 
 impl TreeKind {
+    /// With no name and no recipe.
     pub fn new(tree: Tree) -> Self {
         let points =
             || tree.levels.iter().flat_map(|level| [&level.bark, &level.leaves]).flat_map(|mesh| &mesh.vertices);
@@ -37,11 +43,13 @@ impl TreeKind {
         Self { name: String::new(), recipe: None, tree: Arc::new(tree), height_m, radius_m }
     }
 
+    /// Grows it, and keeps the recipe.
     pub fn of(recipe: impl Into<Arc<Recipe>>) -> Result<Self> {
         let recipe = recipe.into();
         Ok(Self { recipe: Some(recipe.clone()), ..Self::new(recipe.grow()?) })
     }
 
+    /// With its name replaced.
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
     }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Texel;
 use crate::math::Rect;
 
+/// In samples.
 pub const PAGE_SIDE: i32 = 64;
 pub(super) const SIDE: usize = PAGE_SIDE as usize;
 /// That of the heights' deepest subdivision.
@@ -19,13 +20,16 @@ pub(super) const FINEST_LEVEL: i32 = -8;
 pub type Page<T> = Arc<[T]>;
 pub(super) type Pages<T> = FxHashMap<IVec2, Page<T>>;
 
+/// Where a page lies in its layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PageKey {
+    /// As in the heights: below 0 it is finer than the data.
     pub level: i32,
     /// In pages.
     pub at: IVec2,
 }
 
+/// A sparse pyramid of paint, with pages only where there is some.
 #[derive(Clone)]
 pub struct Layer<T> {
     size: IVec2,
@@ -45,10 +49,12 @@ impl<T: Texel> Layer<T> {
         }
     }
 
+    /// Whether it has no pages.
     pub fn is_empty(&self) -> bool {
         self.levels.iter().all(|pages| pages.is_empty())
     }
 
+    /// Over all levels.
     pub fn page_count(&self) -> usize {
         self.levels.iter().map(|pages| pages.len()).sum()
     }
@@ -97,6 +103,7 @@ impl<T: Texel> Layer<T> {
         levels.flat_map(|(level, pages)| pages.iter().map(move |(&at, page)| (PageKey { level, at }, page)))
     }
 
+    /// `None` where that level has no paint of its own.
     pub fn page(&self, key: PageKey) -> Option<&Page<T>> {
         self.page_at(key.level, key.at)
     }

@@ -16,9 +16,12 @@ pub use texel::{Cover, Texel, Tint};
 use crate::math::Rect;
 use layer::FINEST_LEVEL;
 
+/// What has been painted on the ground. A clone shares its pages.
 #[derive(Clone)]
 pub struct Paint {
+    /// Materials, in place of what the rules choose.
     pub cover: Layer<Cover>,
+    /// Colours that multiply the ground's.
     pub tint: Layer<Tint>,
 }
 

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 const FULL_SHARE: u32 = 63;
 
+/// One sample of a layer. The default is unpainted.
 pub trait Texel: Pod + Default + Eq + Send + Sync {
     /// The weights add up to a power of two of at most 2^16.
     fn mix<const N: usize>(parts: [Self; N], weights: [u32; N]) -> Self;
@@ -20,10 +21,12 @@ impl Cover {
     /// A material past these counts as unpainted.
     pub const MAX_MATERIALS: usize = 31;
 
+    /// Wholly of one material, or with `None` left to the rules.
     pub fn of(material: Option<usize>) -> Self {
         Self::pair(id_of(material), 0, 0)
     }
 
+    /// From 0 to 1. `None` asks for the rules' share.
     pub fn share_of(self, material: Option<usize>) -> f32 {
         let mut weights = Weights::default();
         weights.add_cover(self, 1.0);

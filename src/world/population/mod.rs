@@ -22,15 +22,20 @@ pub struct Object {
     pub position: Vec3,
     /// About +Y, anticlockwise seen from above.
     pub yaw_degrees: f32,
+    /// 1 is the kind's own size.
     pub scale: f32,
+    /// An index into its population's kinds.
     pub kind: u32,
 }
 
 /// The upright cylinder around a kind, whichever way it is turned.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Extent {
+    /// The radius, from the kind's origin.
     pub reach_m: f32,
+    /// Its bottom, above that origin.
     pub low_m: f32,
+    /// Its top.
     pub high_m: f32,
     /// Levels of detail go by how many pixels this length covers,
     pub size_m: f32,
@@ -38,20 +43,26 @@ pub struct Extent {
     pub nearer_m: f32,
 }
 
+/// What a population can hold copies of.
 pub trait Kind: Sync {
+    /// At a scale of 1.
     fn extent(&self) -> Extent;
 }
 
 /// Objects that stand together, which are neighbours in the list too.
 #[derive(Clone)]
 pub struct Stand {
+    /// Indices into [`Population::objects`].
     pub objects: Range<usize>,
+    /// Around the cylinders of them all.
     pub bounds: Aabb,
     /// The greatest `size_m` among them, at their own scales.
     pub largest_m: f32,
+    /// `None` for a stand that is not split further.
     pub halves: Option<Arc<[Stand; 2]>>,
 }
 
+/// Many objects of a few kinds, sorted into a binary tree of stands.
 #[derive(Clone)]
 pub struct Population<K> {
     kinds: Arc<[K]>,
@@ -67,6 +78,7 @@ impl<K> Default for Population<K> {
 }
 
 impl<K: Kind> Population<K> {
+    /// It reorders `objects`. Each one's `kind` must be an index into `kinds`.
     pub fn new(kinds: Vec<K>, objects: Vec<Object>) -> Self {
         Self::sorted(kinds.into(), objects)
     }
@@ -78,10 +90,12 @@ impl<K: Kind> Population<K> {
         Self { kinds, extents, list: List::new(objects), all }
     }
 
+    /// By the number that objects know them by.
     pub fn kinds(&self) -> &[K] {
         &self.kinds
     }
 
+    /// In the order of their stands, which an edit may change.
     pub fn objects(&self) -> &[Object] {
         &self.list.objects
     }
@@ -100,6 +114,7 @@ impl<K: Kind> Population<K> {
 }
 
 impl Object {
+    /// In the world, given its kind's extent. It holds at any yaw.
     pub fn bounds(&self, &Extent { reach_m, low_m, high_m, .. }: &Extent) -> Aabb {
         let corner = |x: f32, y: f32| self.position.as_dvec3() + DVec3::from(self.scale * Vec3::new(x, y, x));
         Aabb { min: corner(-reach_m, low_m), max: corner(reach_m, high_m) }

@@ -18,8 +18,11 @@ pub enum Shape {
     /// Its triangles. A dynamic prop takes their convex hull
     #[default]
     Mesh,
+    /// The convex hull of its vertices
     Convex,
+    /// A box fitted to it
     Box,
+    /// A sphere fitted to it
     Sphere,
     /// Along its longest side
     Capsule,
@@ -28,7 +31,9 @@ pub enum Shape {
 /// It holds for every object of the kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Behaviour {
+    /// Whether they block the way, and whether they can be moved.
     pub solidity: Solidity,
+    /// What collides in their place.
     pub shape: Shape,
     /// Which of the model's clips they play, round and round.
     pub clip: Option<u32>,

@@ -14,8 +14,11 @@ const MOST_CLUSTERS: usize = 64;
 /// Every triangle lies in the sphere, and its normal within an angle of the axis.
 #[derive(Clone, Copy, Debug)]
 pub struct Cone {
+    /// Of the sphere, in the model's space.
     pub centre: Vec3,
+    /// Of the sphere.
     pub radius_m: f32,
+    /// Of unit length.
     pub axis: Vec3,
     /// Of that angle. It is 1 if they face every way.
     pub sine: f32,

@@ -26,19 +26,24 @@ const JOINT_WEIGHTS: [f32; 3] = [0.5; 3];
 
 /// Some of one mesh's triangles.
 pub struct Shard {
+    /// An index into the model's meshes.
     pub mesh: usize,
+    /// Into that mesh's vertices, three a triangle.
     pub indices: Vec<u32>,
     /// If it is a cluster, which need not be drawn from behind.
     pub cone: Option<Cone>,
 }
 
+/// A model at one level of detail. It uses the model's own vertices.
 pub struct Level {
     /// About the most by which it strays from the model.
     pub error_m: f32,
+    /// Together they are all of its triangles.
     pub shards: Vec<Shard>,
 }
 
 impl Level {
+    /// In all of its shards.
     pub fn triangles(&self) -> usize {
         self.shards.iter().map(|shard| shard.indices.len() / 3).sum()
     }

@@ -21,14 +21,19 @@ use crate::math::Aabb;
 /// A model whose middle lies this share of its size from its axis is moved there, so that its extent fits it.
 const OFF_CENTRE: f64 = 0.15;
 
+/// A world's models, other than its trees.
 pub type Props = Population<Prop>;
 
+/// A kind of prop: a model, made ready to be placed many times.
 #[derive(Clone)]
 pub struct Prop {
+    /// What tables and the palette call it.
     pub name: String,
+    /// At full detail.
     pub model: Arc<Model>,
     /// From the model itself to the coarsest.
     pub levels: Arc<[Level]>,
+    /// How its objects collide, and what they play.
     pub behaviour: Behaviour,
     extent: Extent,
     /// No mix of its clips takes it further from its origin.
@@ -36,6 +41,7 @@ pub struct Prop {
 }
 
 impl Prop {
+    /// Builds its levels of detail. A model that lies well off its upright axis is moved onto it.
     pub fn new(mut model: Arc<Model>) -> Self {
         let whole = model.bounds();
         let aside = (whole.centre() - model.origin).with_y(0.0).as_vec3();
@@ -65,6 +71,7 @@ impl Prop {
         Self { name: String::new(), levels, behaviour, model, extent, mixed_reach_m }
     }
 
+    /// Empty for a model with no rig.
     pub fn clips(&self) -> &[Clip] {
         self.model.rig.as_ref().map_or(&[], |rig| &rig.clips)
     }
@@ -84,6 +91,7 @@ impl Prop {
         self.mixed_reach_m
     }
 
+    /// With its name replaced.
     pub fn named(self, name: impl Into<String>) -> Self {
         Self { name: name.into(), ..self }
     }

@@ -26,6 +26,7 @@ const MAX_NAME_BYTES: usize = 255;
 
 /// A delta as it is sent and stored.
 pub struct Parcel {
+    /// The delta itself, encoded.
     pub bytes: Vec<u8>,
     /// Of the parts that it needs.
     pub keys: Vec<Key>,

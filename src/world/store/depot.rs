@@ -34,6 +34,7 @@ struct Shelves {
 }
 
 impl Depot {
+    /// Whether it holds that part already.
     pub fn has(&self, key: &Key) -> bool {
         self.shelves().places.contains_key(key)
     }

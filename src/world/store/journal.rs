@@ -14,7 +14,9 @@ use crate::world::World;
 /// A saved world, as the parts that it is made of.
 #[derive(Clone)]
 pub struct Edition {
+    /// The part from which the rest is found.
     pub root: Blob,
+    /// Of the parts that it needs.
     pub keys: Arc<[Key]>,
 }
 

@@ -105,14 +105,17 @@ impl Saved {
         Self::read_into(file, &usual_storage())
     }
 
+    /// Where it was read from.
     pub fn file(&self) -> &Path {
         &self.file
     }
 
+    /// As it was saved.
     pub fn world(&self) -> &World {
         &self.world
     }
 
+    /// The file's, which may be older than the one that is written now.
     pub fn format_version(&self) -> u32 {
         self.format_version
     }
@@ -136,6 +139,7 @@ impl Saved {
 }
 
 impl Store {
+    /// Locks a `.world` for writing, and reads the world in it.
     pub fn open(file: &Path) -> Result<(Self, World)> {
         let open = || {
             let locked = Locked::to_write(file)?;
@@ -181,6 +185,7 @@ impl Store {
         Ok(())
     }
 
+    /// Where it saves to.
     pub fn file(&self) -> &Path {
         &self.file
     }

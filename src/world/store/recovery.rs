@@ -30,10 +30,13 @@ pub struct Recovery {
     writer: Option<JoinHandle<()>>,
 }
 
+/// Unsaved work that an earlier run left behind.
 pub struct Leftover {
     /// A `.world`.
     pub file: PathBuf,
+    /// The name of what that run had open.
     pub input: String,
+    /// When it was last written.
     pub modified: SystemTime,
 }
 

@@ -30,10 +30,12 @@ pub enum Coordinates {
     Projected { unit_m: f64 },
 }
 
+/// A GeoTIFF's coordinate system as its three tags hold it, so that it can be written back.
 #[derive(Clone, Default)]
 pub struct GeoKeys {
     /// Four numbers of header, then for each key its id, the tag that holds it, a count, and a value or an index.
     pub directory: Vec<u16>,
+    /// The values of keys that are not integers.
     pub doubles: Vec<f64>,
     /// The names of the coordinate systems, in any encoding.
     pub text: Vec<u8>,
@@ -70,15 +72,18 @@ impl GeoKeys {
         Self { directory: [&[1, 1, 0, entries.len() as u16], entries.as_flattened()].concat(), ..Self::default() }
     }
 
+    /// Without the keys of the vertical system.
     pub fn horizontal(self) -> Self {
         let entries = Vec::from_iter(self.entries().filter(|entry| entry[0] < VERTICAL_CRS));
         Self { directory: Self::of_entries(&entries).directory, ..self }
     }
 
+    /// Whether the directory has only its header.
     pub fn is_empty(&self) -> bool {
         self.directory.len() <= 4
     }
 
+    /// Whether raster (0, 0) is the first sample, and not the corner of its cell.
     pub fn pixel_is_point(&self) -> bool {
         self.entries().any(|entry| entry == PIXEL_IS_POINT)
     }
@@ -109,6 +114,7 @@ impl GeoKeys {
         }
     }
 
+    /// Angles or lengths, if the keys tell which.
     pub fn coordinates(&self) -> Option<Coordinates> {
         let projection = self.code(PROJECTED_CRS);
         let is_geographic = match self.code(MODEL_TYPE) {
@@ -128,10 +134,12 @@ impl GeoKeys {
         })
     }
 
+    /// Whether they name what heights are measured from.
     pub fn has_vertical_crs(&self) -> bool {
         self.code(VERTICAL_CRS).is_some()
     }
 
+    /// Metres in a unit of height, if the keys state or imply it.
     pub fn vertical_unit_m(&self) -> Option<f64> {
         self.code(VERTICAL_UNITS).and_then(unit_m).or(match self.code(VERTICAL_CRS) {
             Some(5702 | 6360 | 8052 | 10919) => Some(US_SURVEY_FOOT_M),

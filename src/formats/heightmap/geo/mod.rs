@@ -13,8 +13,10 @@ const PLAUSIBLE_SPACING_M: std::ops::Range<f64> = 1e-6..4e7;
 /// Headers round their numbers, so two tiles of one grid may disagree by this share of a cell.
 const MAX_MISALIGNMENT: f64 = 0.1;
 
+/// Where a map lies on the Earth.
 #[derive(Clone)]
 pub struct Georeference {
+    /// The system that model coordinates are in.
     pub keys: GeoKeys,
     /// As in OGC GeoTIFF 1.1, annex B.6, with x east and y north. The keys say whether raster (0, 0) is the first
     /// sample or the corner of its cell.

@@ -26,6 +26,7 @@ type Directory<'a, 'b, K> = DirectoryEncoder<'a, &'b mut File, K>;
 /// Takes the next band of stored values, in which NaN is a void.
 type Sink<'a> = &'a mut (dyn FnMut(&[f64]) -> Result<()> + Send);
 
+/// Writes heights as a GeoTIFF.
 pub struct GeoTiffWriter {
     size: [u32; 2],
     coding: Coding,
@@ -33,6 +34,7 @@ pub struct GeoTiffWriter {
 }
 
 impl GeoTiffWriter {
+    /// If the map `has_voids`, it gets a nodata value that its sample type can hold.
     pub fn new(size: [u32; 2], mut coding: Coding, georeference: Option<Georeference>, has_voids: bool) -> Self {
         use SampleType::*;
         // Some files declare a nodata value that their type cannot hold. Others use SRTM's without declaring it.

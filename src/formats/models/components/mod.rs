@@ -27,6 +27,7 @@ const GLASS_ROUGHNESS: f32 = 0.08;
 
 macro_rules! built_in {
     ($($name:literal),*) => {
+        /// The names of the models that need no file.
         pub const BUILT_IN: &[&str] = &[$($name),*];
         const TEXTS: &[&str] = &[$(include_str!(concat!("../../../../assets/models/", $name, ".model"))),*];
     };

@@ -5,8 +5,11 @@ use anyhow::{Result, ensure};
 use super::{Aspect, Curve, Rig, SkinVertex, Track};
 use crate::formats::models::Mesh;
 
+/// In one rig.
 pub const MAX_BONES: usize = 1024;
+/// In one rig, over all its skins.
 pub const MAX_JOINTS: usize = 4096;
+/// In one model.
 pub const MAX_CLIPS: usize = 1000;
 /// In all clips together. A spline's count thrice.
 pub const MAX_KEYS: usize = 4_000_000;

@@ -5,22 +5,31 @@ use glam::{Quat, Vec4};
 /// One named movement.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Clip {
+    /// What a user picks it by.
     pub name: String,
+    /// How long it lasts.
     pub seconds: f32,
     /// In the order of their bones and then their aspects, with none twice.
     pub tracks: Vec<Track>,
 }
 
+/// The part of a bone's transform that a track moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Aspect {
+    /// In X, Y and Z of a value.
     Translation,
+    /// A quaternion.
     Rotation,
+    /// A factor for each axis.
     Scale,
 }
 
+/// How a track gets from one key to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Curve {
+    /// It holds each value until the next.
     Step,
+    /// At an even pace.
     Linear,
     /// A Hermite spline. Each key has three values: the slope into it, its own, and the slope out of it.
     Cubic,
@@ -29,15 +38,20 @@ pub enum Curve {
 /// One aspect of one bone over time. Before its first key and after its last, it stands still.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Track {
+    /// An index into the rig's bones.
     pub bone: u16,
+    /// What the values are.
     pub aspect: Aspect,
+    /// Between the keys.
     pub curve: Curve,
     /// There is at least one, and none is less than the one before.
     pub times: Vec<f32>,
+    /// [`Curve::values_per_key`] for each time.
     pub values: Vec<Vec4>,
 }
 
 impl Curve {
+    /// Three for a cubic, and else one.
     pub fn values_per_key(self) -> usize {
         if self == Self::Cubic { 3 } else { 1 }
     }

@@ -15,7 +15,9 @@ pub use pose::{Mix, Strand};
 pub struct Rig {
     /// Parents come first.
     pub bones: Vec<Bone>,
+    /// One for each bone.
     pub bone_names: Vec<String>,
+    /// Skin vertices refer to these by index.
     pub joints: Vec<Joint>,
     /// For each vertex of each of the model's meshes.
     pub skins: Vec<Vec<SkinVertex>>,
@@ -26,6 +28,7 @@ pub struct Rig {
 /// A node that can be posed. Its translation, rotation and scale count from its frame.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bone {
+    /// An earlier bone, or none for a root.
     pub parent: Option<u16>,
     /// In its parent's space, or else the model's.
     pub frame: DAffine3,
@@ -36,14 +39,20 @@ pub struct Bone {
 /// What vertices follow: a bone, or without one the model itself.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Joint {
+    /// An index into the rig's bones.
     pub bone: Option<u16>,
+    /// The inverse bind matrix.
     pub bone_from_skin: Affine3A,
 }
 
+/// A vertex as it was bound, with the joints that move it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SkinVertex {
+    /// In the skin's space.
     pub position: Vec3,
+    /// Likewise.
     pub normal: Vec3,
+    /// Indices into the rig's joints.
     pub joints: [u16; 4],
     /// They add up to one.
     pub weights: [f32; 4],

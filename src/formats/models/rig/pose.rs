@@ -16,8 +16,11 @@ const MOST_SAMPLED: usize = 4 << 20;
 /// A moment of a clip, or without one the rest pose, and its share in a mix.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Strand {
+    /// An index into the rig's clips.
     pub clip: Option<u32>,
+    /// From the clip's start.
     pub seconds: f32,
+    /// At 0 it has no part.
     pub weight: f32,
 }
 
@@ -26,6 +29,7 @@ pub struct Strand {
 pub struct Mix(pub [Strand; 4]);
 
 impl Mix {
+    /// One moment of one clip alone, or without a clip the rest pose.
     pub fn of(clip: Option<u32>, seconds: f32) -> Self {
         let none = Strand::default();
         Self([Strand { clip, seconds, weight: 1.0 }, none, none, none])
