@@ -31,7 +31,7 @@ pub struct GroundFile {
     /// In the file's order.
     pub materials: Vec<MaterialEntry>,
     /// Later ones lie over earlier ones.
-    pub rules: Vec<RuleEntry>,
+    pub rules: Vec<Rule<Name>>,
 }
 
 /// A name that is still to be looked up.
@@ -76,10 +76,11 @@ pub enum Roughness {
     Mapped(Picture),
 }
 
-/// One `[[rule]]`: a material covers the ground that lies within all of its ranges.
-pub struct RuleEntry {
-    /// A built-in one, or one of the file's.
-    pub material: Name,
+/// One `[[rule]]`: a material covers the ground that lies within all of its ranges. A range that the file leaves out
+/// runs from -inf to inf.
+pub struct Rule<Material> {
+    /// By name in a file, and by number in a world.
+    pub material: Material,
     /// From 0 for level ground to 90.
     pub slope_degrees: [f32; 2],
     /// Of the ground, as the world's Y.
@@ -96,6 +97,14 @@ pub struct RuleEntry {
     pub softness: f32,
     /// From -1 to 1: how much further it reaches in hollows than on ridges.
     pub hollows: f32,
+}
+
+impl<Material> Rule<Material> {
+    /// The same rule for a material that is known in another way.
+    pub fn laying<Other>(&self, material: Other) -> Rule<Other> {
+        let Self { slope_degrees, height_m, altitude, shore_m, moisture, patches, softness, hollows, .. } = *self;
+        Rule { material, slope_degrees, height_m, altitude, shore_m, moisture, patches, softness, hollows }
+    }
 }
 
 /// Not yet opened, so that only a few need be in memory at once.
@@ -152,8 +161,8 @@ fn material(keys: &Keys) -> Result<MaterialEntry> {
     Ok(entry)
 }
 
-fn rule(keys: &Keys) -> Result<RuleEntry> {
-    Ok(RuleEntry {
+fn rule(keys: &Keys) -> Result<Rule<Name>> {
+    Ok(Rule {
         material: keys.needed_name("material")?,
         slope_degrees: keys.range("slope", 0.0..=90.0)?,
         height_m: keys.range("height", -1e6..=1e6)?,

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::{env, fs};
 
-use glam::{DVec2, DVec3, UVec2};
+use glam::{DVec2, UVec2};
 use timberline::editor::{Action, Brush, Kind, Session, Stroke};
 use timberline::gpu::{Device, Instance, Layers};
 use timberline::graph::RecordStrategy;
