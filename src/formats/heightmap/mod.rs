@@ -17,7 +17,7 @@ mod png;
 mod raw;
 mod summary;
 #[cfg(test)]
-pub mod tests;
+pub(crate) mod tests;
 mod tiff;
 
 use std::path::PathBuf;
