@@ -1,6 +1,6 @@
 //! Reads models: glTF, OBJ, COLLADA and our own component files.
 //!
-//! Each format's reader turns a [`source::Source`] into a [`tree::Tree`], which is flattened to a [`Model`].
+//! Each format's reader turns a `Source` into a `Tree`, which is flattened to a [`Model`].
 
 mod collada;
 mod components;
