@@ -10,6 +10,7 @@ mod fill;
 pub(crate) mod minimap;
 mod noise;
 mod planting;
+#[cfg(feature = "script")]
 mod press;
 mod sculpt;
 mod session;
@@ -23,6 +24,7 @@ pub use brush::Brush;
 pub use earthworks::{Road, ramp, ramp_edit};
 pub use fill::fill;
 pub use noise::Noise;
+#[cfg(feature = "script")]
 pub(crate) use press::Press;
 pub use session::{HISTORY_BYTES, Session};
 pub use stroke::{Action, Kind, Stroke};

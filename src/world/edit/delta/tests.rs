@@ -176,6 +176,7 @@ fn two_users_who_add_a_model_at_once_each_place_their_own() {
 }
 
 /// What no editor would make, with a word of the message that it gets.
+#[cfg_attr(not(feature = "net"), expect(dead_code, reason = "the server's tests send them"))]
 pub fn bad_deltas(world: &World) -> Vec<(Delta, &'static str)> {
     let placing = did(&mut world.clone(), |world| Edit::Things(vec![Change::add(standing(world, 9.0, 9.0, 0))]));
     let placed_at = |position: DVec3, ground_m| {
