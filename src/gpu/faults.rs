@@ -51,7 +51,7 @@ fn explain(result: vk::Result) -> anyhow::Error {
 }
 
 /// Vulkan's calls, by how they can fail.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Call {
     /// `vkAllocateMemory`.
     Allocate,

@@ -5,11 +5,11 @@ use std::process::Command;
 use std::sync::Arc;
 use std::{env, fs};
 
-use glam::{DVec2, DVec3, UVec2};
+use glam::{DVec2, UVec2};
 use timberline::editor::{Action, Brush, Kind, Session, Stroke};
 use timberline::gpu::{Device, Instance, Layers};
 use timberline::graph::RecordStrategy;
-use timberline::render::{Quality, Renderer, Shot, Show, Strategy};
+use timberline::render::{Quality, Renderer, Show, Strategy};
 use timberline::world::{Prop, Props, Sun, World, rock};
 
 use crate::studio::*;
@@ -31,7 +31,7 @@ fn tour(renderer: &mut Renderer, session: &mut Session, steps: usize) {
         for back_m in [20.0, 10.0] {
             let (dirty, eye) = (session.take_dirty(), above(session.world(), at.x - back_m, at.y, 15.0));
             renderer.follow(session.world().clone(), &dirty).unwrap();
-            let shot: Shot = shot(eye, above(session.world(), at.x, at.y, 0.0), Sun::default(), Show::Lit);
+            let shot = shot(eye, above(session.world(), at.x, at.y, 0.0), Sun::default(), Show::Lit);
             renderer.draw_off_screen(&shot, size, true, |_| Ok(())).unwrap();
             session.undo().unwrap();
         }
@@ -39,50 +39,51 @@ fn tour(renderer: &mut Renderer, session: &mut Session, steps: usize) {
     renderer.finish().unwrap();
 }
 
-/// Its bytes, its allocations and its objects.
-fn held_by(device: &Device) -> [u64; 3] {
-    [device.memory_usage().allocated_bytes, device.memory_usage().allocations as u64, device.live_objects() as u64]
-}
-
 fn resident_kib() -> u64 {
     let status = fs::read_to_string("/proc/self/status").unwrap();
     status.split_whitespace().skip_while(|word| *word != "RssAnon:").nth(1).unwrap().parse().unwrap()
 }
 
-/// One renderer lasts throughout, since dropping it would hide what it hoards. On a second device they come and go.
+/// Runs `round` so many times, and fails if the device's figures grow, or if `has_tight_driver`, the process's memory.
+fn assert_no_growth(device: &Device, rounds: usize, has_tight_driver: bool, mut round: impl FnMut()) {
+    let readings = Vec::from_iter((0..rounds).map(|number| {
+        round();
+        let usage = device.memory_usage();
+        let figures = [usage.allocated_bytes, usage.allocations as u64, device.live_objects() as u64, resident_kib()];
+        println!("round {number}: device bytes, allocations, objects and resident KiB {figures:?}");
+        figures
+    }));
+    // Growth would leave the least of the late readings above the most of the early ones.
+    let (early, late) = readings[WARM_ROUNDS..].split_at((rounds - WARM_ROUNDS) / 2);
+    for (figure, slack) in [0, 0, 0].into_iter().chain(has_tight_driver.then_some(RESIDENT_SLACK_KIB)).enumerate() {
+        let of = |reading: &[u64; 4]| reading[figure];
+        assert!(
+            late.iter().map(of).min() <= early.iter().map(of).max().map(|most| most + slack),
+            "figure {figure} grows"
+        );
+    }
+}
+
+/// First one renderer lasts throughout, since dropping it would hide what it hoards. Then they come and go.
 /// There is no validation, whose own memory would be measured.
 fn soak(rounds: usize) {
     let props = Props::new(vec![Prop::new(rock(1, 1).into())], Vec::new());
     let heights = worlds::world([257, 257], 2.0, 0.1, worlds::hills_at).heights.clone();
-    let mut session = Session::new(Arc::new(World { props, ..World::bare(heights) }));
+    let world = Arc::new(World { props, ..World::bare(heights) });
     let records = [RecordStrategy::Serial, RecordStrategy::Indirect, RecordStrategy::Parallel];
-    let strategies =
-        memory_strategies().zip(records).map(|(strategy, record)| Strategy { record, threads: 2, ..strategy });
-    let (strategies, instance) = (Vec::from_iter(strategies), Instance::new(None, Layers::default()).unwrap());
-    let devices = [(); 2].map(|()| Device::new(&instance, None, None).unwrap());
-    let open = |device, world: &Arc<World>, strategy| Renderer::new(device, world.clone(), strategy, Quality::Standard);
-    let mut lasting = open(&devices[0], session.world(), strategies[strategies.len() - 1]).unwrap();
-    let readings = Vec::from_iter((0..rounds).map(|round| {
-        tour(&mut lasting, &mut session, 4);
-        for &strategy in &strategies {
-            tour(
-                &mut open(&devices[1], session.world(), strategy).unwrap(),
-                &mut Session::new(session.world().clone()),
-                1,
-            );
-        }
-        let (held, resident_kib) = (devices.each_ref().map(|device| held_by(device)), resident_kib());
-        println!("round {round}: bytes, allocations and objects {held:?}, {resident_kib} KiB resident");
-        (held.concat(), resident_kib)
-    }));
-    // Growth would leave the least of the late readings above the most of the early ones.
-    let (early, late) = readings[WARM_ROUNDS..].split_at((rounds - WARM_ROUNDS) / 2);
-    for figure in 0..6 {
-        let of = |(held, _): &(Vec<u64>, u64)| held[figure];
-        assert!(late.iter().map(of).min() <= early.iter().map(of).max(), "figure {figure} grows");
-    }
-    let (most_early, least_late) = (early.iter().map(|it| it.1).max(), late.iter().map(|it| it.1).min());
-    assert!(least_late.unwrap() <= most_early.unwrap() + RESIDENT_SLACK_KIB, "resident memory grows");
+    let pair = |(strategy, record)| Strategy { record, threads: 2, ..strategy };
+    let strategies = Vec::from_iter(memory_strategies().zip(records).map(pair));
+    let device = Device::new(&Instance::new(None, Layers::default()).unwrap(), None, None).unwrap();
+    let open = |strategy: &Strategy| {
+        (Renderer::new(&device, world.clone(), *strategy, Quality::Standard).unwrap(), Session::new(world.clone()))
+    };
+    let (mut renderer, mut session) = open(strategies.last().unwrap());
+    assert_no_growth(&device, 2 * rounds, true, || tour(&mut renderer, &mut session, 4));
+    drop(renderer);
+    // That driver's compiler keeps some MiB of each renderer's pipelines, even after the device is destroyed.
+    assert_no_growth(&device, rounds, !device.adapter().driver.starts_with("llvmpipe Mesa 22."), || {
+        strategies.iter().map(open).for_each(|(mut renderer, mut session)| tour(&mut renderer, &mut session, 1));
+    });
 }
 
 #[test]

@@ -104,8 +104,8 @@ impl<'a> Lab<'a> {
             // A window can have only one swapchain, and the old device has the memory that the new one needs.
             self.unload();
             self.screen = None;
-            let Some(number) = self.tries.wait_for_next() else { return Err(error) };
-            if fault == Fault::OutOfMemory && number > 0 && !self.args.common.reference {
+            let Some(is_repeated) = self.tries.wait_for_next(fault) else { return Err(error) };
+            if fault == Fault::OutOfMemory && is_repeated && !self.args.common.reference {
                 self.most_tiles = (tiles / 2).max(LEAST_TILES);
             }
             let Ok(screen) = Screen::open(window, self.args, self.layers) else { continue };

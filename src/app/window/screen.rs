@@ -9,7 +9,7 @@ use winit::window::Window;
 
 use crate::app::cli::ViewArgs;
 use crate::app::gpu;
-use crate::gpu::{Device, Instance, Layers, Surface, Swapchain};
+use crate::gpu::{Device, Fault, Instance, Layers, Surface, Swapchain};
 
 /// Before each try. A driver needs some seconds to reset a GPU.
 const PAUSES_MS: [u64; 4] = [0, 250, 1000, 3000];
@@ -35,15 +35,16 @@ impl Screen {
 #[derive(Default)]
 pub struct Tries {
     used: usize,
-    last: Option<Instant>,
+    last: Option<(Instant, Fault)>,
 }
 
 impl Tries {
-    /// Waits until the next is due, and returns its number, from 0. There is none when it is time to give up.
-    pub fn wait_for_next(&mut self) -> Option<usize> {
-        let number = if self.last.is_some_and(|last| last.elapsed() < CALM) { self.used } else { 0 };
+    /// Waits until the next is due, and returns whether the last was after the same fault. Nothing means to give up.
+    pub fn wait_for_next(&mut self, fault: Fault) -> Option<bool> {
+        let recent = self.last.filter(|(time, _)| time.elapsed() < CALM);
+        let number = recent.map_or(0, |_| self.used);
         std::thread::sleep(Duration::from_millis(*PAUSES_MS.get(number)?));
-        *self = Self { used: number + 1, last: Some(Instant::now()) };
-        Some(number)
+        *self = Self { used: number + 1, last: Some((Instant::now(), fault)) };
+        Some(recent.is_some_and(|(_, last)| last == fault))
     }
 }
