@@ -28,7 +28,6 @@ pub fn watch() -> Result<()> {
 }
 
 /// The next one calls this instead, on another thread. It is to make the command end by itself.
-#[cfg(feature = "net")]
 pub fn divert(wind_up: impl FnOnce() + Send + 'static) {
     *WIND_UP.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(wind_up));
 }

@@ -103,6 +103,10 @@ impl Desktop {
         }
     }
 
+    pub fn interrupt(&self) {
+        assert!(Command::new("kill").args(["-INT", &self.viewer.0.id().to_string()]).status().unwrap().success());
+    }
+
     /// In ticks of the system's clock.
     pub fn cpu_time(&self) -> u64 {
         let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.viewer.0.id())).unwrap();

@@ -108,7 +108,7 @@ mod window {
     /// Level ground at 20 m, in the editor. Each file in the folder says how often its fault is to have come.
     fn open(folder: &Folder) -> Desktop {
         image::ImageBuffer::from_pixel(65, 65, image::Luma([32_768_u16])).save(folder.path("land.png")).unwrap();
-        let mut command = folder.command(
+        let mut command = folder.interruptible(
             "land.png --height-range 0,40 --size 420x200 --eye 32,50,33 --look-at 32,20,32 --aa off --show normals \
              --edit --validate --inject lost-device@device --inject lost-surface@surface --inject no-object@object",
         );
@@ -160,6 +160,18 @@ mod window {
         desktop.xdo("key n");
         desktop.wait_for_end();
         assert!(Recovery::left_behind(&folder.path("data/unsaved")).is_empty(), "work that was given up is kept");
+    }
+
+    #[test]
+    fn ctrl_c_in_the_middle_of_a_stroke_keeps_the_stroke() {
+        let folder = Folder::new();
+        let mut desktop = open(&folder);
+        begin_stroke(&mut desktop);
+        desktop.interrupt();
+        assert_eq!(desktop.exit_code(), Some(1));
+        assert!(log(&folder).contains("error: interrupted. Your unsaved changes to land.png are kept"));
+        let left = Recovery::left_behind(&folder.path("data/unsaved"));
+        assert!(Store::read(&left[0].file).unwrap().heights.range_m()[1] > 20.01);
     }
 
     #[test]

@@ -60,6 +60,8 @@ pub fn run(args: &ViewArgs) -> Result<()> {
         eprintln!("{cause}, so the view was written to {PICTURE_WITHOUT_DISPLAY}");
         return Ok(());
     };
+    let proxy = event_loop.create_proxy();
+    super::interrupt::divert(move || _ = proxy.send_event(()));
     gpu::with_layers(&args.common, |layers| {
         let mut app = App { args, scene: Rc::new(scene), layers, viewer: None, outcome: Ok(()), farewell: Vec::new() };
         let outcome = event_loop.run_app(&mut app).context("the window system went away").and(app.outcome);
@@ -114,6 +116,11 @@ impl ApplicationHandler for App<'_> {
         if let Some(Err(error)) = self.viewer.as_mut().map(|viewer| viewer.handle(event_loop, event)) {
             self.fail(event_loop, error);
         }
+    }
+
+    /// There is no other than Ctrl-C.
+    fn user_event(&mut self, event_loop: &ActiveEventLoop, (): ()) {
+        self.fail(event_loop, anyhow!("interrupted"));
     }
 
     /// The surface must go while the connection to the display is still there.
