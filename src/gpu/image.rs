@@ -2,34 +2,44 @@
 
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use ash::vk;
 use glam::UVec2;
 
+use super::faults::Call;
 use super::memory::{Memory, Request, Reservation, Tenant};
 use super::owned::Owned;
 use super::{Device, History, Location, MemoryStrategy};
 
+/// The shape and the uses of a 2D image.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ImageDesc {
+    /// Of each texel.
     pub format: vk::Format,
+    /// In texels, of the largest mip.
     pub size: UVec2,
+    /// All that any pass will do with it.
     pub usage: vk::ImageUsageFlags,
+    /// At least 1.
     pub mips: u32,
     /// Makes it an array, also when there is one layer.
     pub layers: Option<u32>,
+    /// With four samples a texel.
     pub is_multisampled: bool,
 }
 
 impl ImageDesc {
+    /// With one mip and one sample, and not an array.
     pub fn new(format: vk::Format, size: UVec2, usage: vk::ImageUsageFlags) -> Self {
         Self { format, size, usage, mips: 1, layers: None, is_multisampled: false }
     }
 
+    /// As an array of that many.
     pub fn layers(self, layers: u32) -> Self {
         Self { layers: Some(layers), ..self }
     }
 
+    /// With that many, the largest included.
     pub fn mips(self, mips: u32) -> Self {
         Self { mips, ..self }
     }
@@ -48,7 +58,9 @@ pub(super) fn sample_count(is_multisampled: bool) -> vk::SampleCountFlags {
     if is_multisampled { vk::SampleCountFlags::TYPE_4 } else { vk::SampleCountFlags::TYPE_1 }
 }
 
+/// With its views and its memory. Once dropped, it is freed when the GPU is done with it.
 pub struct Image {
+    /// What it was made with.
     pub desc: ImageDesc,
     /// Images that share memory share their history, so that each waits for the other.
     pub history: Arc<Mutex<History>>,
@@ -70,6 +82,7 @@ enum Backing {
 }
 
 impl Image {
+    /// Its texels start undefined. `name` shows in RenderDoc, memory maps and errors.
     pub fn new(device: &Arc<Device>, name: &str, desc: ImageDesc) -> Result<Arc<Self>> {
         Self::over(device, name, desc, [])
     }
@@ -145,6 +158,7 @@ impl Image {
         }
     }
 
+    /// If so, writing either spoils the other.
     pub fn shares_memory_with(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.history, &other.history)
     }
@@ -199,7 +213,7 @@ fn create(
 ) -> Result<(Owned<vk::Image>, Request)> {
     let (UVec2 { x: width, y: height }, most) = (desc.size, device.limits.max_image_dimension2_d);
     ensure!(width.max(height) <= most, "{name} would be {width}x{height}, past this device's {most} pixels a side");
-    assert!(width > 0 && height > 0 && desc.all().layer_count <= device.limits.max_image_array_layers);
+    assert!(width > 0 && height > 0);
     let info = vk::ImageCreateInfo::default()
         .flags(flags)
         .image_type(vk::ImageType::TYPE_2D)
@@ -209,9 +223,33 @@ fn create(
         .array_layers(desc.all().layer_count)
         .samples(sample_count(desc.is_multisampled))
         .usage(desc.usage);
-    // SAFETY: the size is within the device's limits.
+    check_support(device, name, &info)?;
+    // SAFETY: the device supports such an image.
     let created = unsafe { device.raw.create_image(&info, None) };
     let handle = Owned::new(device, name, created, ash::Device::destroy_image)?;
     let request = Request::new(device, Tenant::Image(handle.raw));
     Ok((handle, request))
+}
+
+/// Vulkan leaves some of our formats and uses optional, and a driver need not check them when it makes an image.
+fn check_support(device: &Device, name: &str, info: &vk::ImageCreateInfo) -> Result<()> {
+    let &vk::ImageCreateInfo { format, image_type, tiling, usage, flags, samples, array_layers, .. } = info;
+    let (instance, adapter) = (&device.instance.raw, device.adapter.raw);
+    // SAFETY: a plain query.
+    let query = || match unsafe {
+        instance.get_physical_device_image_format_properties(adapter, format, image_type, tiling, usage, flags)
+    } {
+        Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED) => Ok(None),
+        answer => answer.map(Some),
+    };
+    let limits = device.call(Call::Create, query).with_context(|| format!("cannot create {name}"))?;
+    let Some(limits) = limits.filter(|limits| limits.sample_counts.contains(samples)) else {
+        bail!("this device has no {format:?} images for {name} ({usage:?}); pick another with --device");
+    };
+    let most = limits.max_array_layers;
+    ensure!(
+        array_layers <= most,
+        "{name} would have {array_layers} layers, past this device's {most}; use fewer kinds"
+    );
+    Ok(())
 }

@@ -30,10 +30,13 @@ pub struct Recovery {
     writer: Option<JoinHandle<()>>,
 }
 
+/// Unsaved work that an earlier run left behind.
 pub struct Leftover {
     /// A `.world`.
     pub file: PathBuf,
+    /// The name of what that run had open.
     pub input: String,
+    /// When it was last written.
     pub modified: SystemTime,
 }
 
@@ -81,6 +84,13 @@ impl Recovery {
         }
     }
 
+    /// Waits for the last write. Nothing is to be kept after this.
+    pub fn finish(&mut self) {
+        self.shared.state().is_closing = true;
+        self.shared.changed.notify_one();
+        self.writer.take().map(JoinHandle::join);
+    }
+
     /// Why the last write failed, if it did.
     pub fn problem(&self) -> Option<String> {
         self.shared.state().problem.clone()
@@ -117,9 +127,7 @@ impl Recovery {
 
 impl Drop for Recovery {
     fn drop(&mut self) {
-        self.shared.state().is_closing = true;
-        self.shared.changed.notify_one();
-        self.writer.take().map(JoinHandle::join);
+        self.finish();
     }
 }
 
