@@ -103,6 +103,13 @@ impl Desktop {
         }
     }
 
+    /// As Ctrl-C in its terminal does.
+    pub fn interrupt(&self) {
+        assert!(
+            Command::new("sh").args(["-c", &format!("kill -INT {}", self.viewer.0.id())]).status().unwrap().success()
+        );
+    }
+
     /// In ticks of the system's clock.
     pub fn cpu_time(&self) -> u64 {
         let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.viewer.0.id())).unwrap();

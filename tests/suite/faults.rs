@@ -72,7 +72,7 @@ fn with_the_driver_refusing_anything_else_there_is_a_picture_or_a_clear_error() 
 
 #[test]
 fn a_device_that_is_lost_at_any_time_gives_an_error_and_no_picture() {
-    fail_in_turn("lost-device", Fault::LostDevice, 3);
+    fail_in_turn("lost-device", Fault::LostDevice, 4);
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn render_and_bench_end_with_one_line_and_write_nothing() {
         (render, "no-memory@2..", "out of memory"),
         (render, "lost-device@4", "was reset"),
         (bench, "no-object@40..", "out of memory"),
-        (bench, "lost-device@4", "was reset"),
+        (bench, "lost-device@0", "was reset"),
     ] {
         let args = format!("{command} hills.png --size 32x18 --validate --record parallel --inject {injection}");
         let output = folder.command(&args).output().unwrap();
@@ -163,19 +163,23 @@ mod window {
     }
 
     #[test]
-    fn when_it_gives_up_in_the_middle_of_a_stroke_the_stroke_is_kept_or_it_says_why_not() {
-        for can_keep in [true, false] {
+    fn when_it_gives_up_or_is_interrupted_in_the_middle_of_a_stroke_the_stroke_is_kept_or_it_says_why_not() {
+        for (cause, can_keep) in [("was reset", true), ("interrupted", false)] {
             let folder = Folder::new();
             if !can_keep {
                 folder.write("data", "a file is in the way");
             }
             let mut desktop = open(&folder);
             begin_stroke(&mut desktop);
-            folder.write("device", "1000");
+            if cause == "interrupted" {
+                desktop.interrupt()
+            } else {
+                folder.write("device", "1000")
+            }
             assert_eq!(desktop.exit_code(), Some(1));
             let (log, left) = (log(&folder), Recovery::left_behind(&folder.path("data/unsaved")));
             let last = log.lines().last().unwrap();
-            assert!(last.starts_with("error: ") && last.contains("was reset") && !log.contains("validation:"), "{log}");
+            assert!(last.starts_with("error: ") && last.contains(cause) && !log.contains("validation:"), "{log}");
             assert!(last.contains(if can_keep { "will be offered at the next start" } else { "are lost" }), "{last}");
             let tops_m = left.iter().map(|leftover| Store::read(&leftover.file).unwrap().heights.range_m()[1]);
             assert_eq!(tops_m.filter(|top_m| *top_m > 20.01).count(), usize::from(can_keep));

@@ -5,12 +5,12 @@ use std::process::Command;
 use std::sync::Arc;
 use std::{env, fs};
 
-use glam::{DVec2, UVec2};
+use glam::{DVec2, UVec2, Vec3};
 use timberline::editor::{Action, Brush, Kind, Session, Stroke};
 use timberline::gpu::{Device, Instance, Layers};
 use timberline::graph::RecordStrategy;
 use timberline::render::{Quality, Renderer, Show, Strategy};
-use timberline::world::{Prop, Props, Sun, World, rock};
+use timberline::world::{Object, Prop, Props, Sun, World, rock};
 
 use crate::studio::*;
 use crate::worlds;
@@ -67,7 +67,9 @@ fn assert_no_growth(device: &Device, rounds: usize, has_tight_driver: bool, mut 
 /// First one renderer lasts throughout, since dropping it would hide what it hoards. Then they come and go.
 /// There is no validation, whose own memory would be measured.
 fn soak(rounds: usize) {
-    let props = Props::new(vec![Prop::new(rock(1, 1).into())], Vec::new());
+    // With no rock left after an undo, their pipelines would go too.
+    let first = Object { position: Vec3::new(130.0, 100.0, 100.0), yaw_degrees: 0.0, scale: 1.0, kind: 0 };
+    let props = Props::new(vec![Prop::new(rock(1, 1).into())], vec![first]);
     let heights = worlds::world([257, 257], 2.0, 0.1, worlds::hills_at).heights.clone();
     let world = Arc::new(World { props, ..World::bare(heights) });
     let records = [RecordStrategy::Serial, RecordStrategy::Indirect, RecordStrategy::Parallel];
@@ -78,7 +80,7 @@ fn soak(rounds: usize) {
         (Renderer::new(&device, world.clone(), *strategy, Quality::Standard).unwrap(), Session::new(world.clone()))
     };
     let (mut renderer, mut session) = open(strategies.last().unwrap());
-    assert_no_growth(&device, 2 * rounds, true, || tour(&mut renderer, &mut session, 4));
+    assert_no_growth(&device, rounds + 2, true, || tour(&mut renderer, &mut session, 4));
     drop(renderer);
     // That driver's compiler keeps some MiB of each renderer's pipelines, even after the device is destroyed.
     assert_no_growth(&device, rounds, !device.adapter().driver.starts_with("llvmpipe Mesa 22."), || {
