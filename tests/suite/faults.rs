@@ -108,7 +108,7 @@ mod window {
     /// Level ground at 20 m, in the editor. Each file in the folder says how often its fault is to have come.
     fn open(folder: &Folder) -> Desktop {
         image::ImageBuffer::from_pixel(65, 65, image::Luma([32_768_u16])).save(folder.path("land.png")).unwrap();
-        let mut command = folder.command(
+        let mut command = folder.interruptible(
             "land.png --height-range 0,40 --size 420x200 --eye 32,50,33 --look-at 32,20,32 --aa off --show normals \
              --edit --validate --inject lost-device@device --inject lost-surface@surface --inject no-object@object",
         );

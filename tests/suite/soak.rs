@@ -44,8 +44,8 @@ fn resident_kib() -> u64 {
     status.split_whitespace().skip_while(|word| *word != "RssAnon:").nth(1).unwrap().parse().unwrap()
 }
 
-/// Runs `round` so many times, and fails if the device's figures grow, or if `has_tight_driver`, the process's memory.
-fn assert_no_growth(device: &Device, rounds: usize, has_tight_driver: bool, mut round: impl FnMut()) {
+/// Runs `round` so many times, and fails if the device's figures or the process's memory grow.
+fn assert_no_growth(device: &Device, rounds: usize, mut round: impl FnMut()) {
     let readings = Vec::from_iter((0..rounds).map(|number| {
         round();
         let usage = device.memory_usage();
@@ -53,9 +53,11 @@ fn assert_no_growth(device: &Device, rounds: usize, has_tight_driver: bool, mut 
         println!("round {number}: device bytes, allocations, objects and resident KiB {figures:?}");
         figures
     }));
+    // That driver never frees some of what its shader compiler allocates, even when the device is destroyed.
+    let is_driver_tight = !device.adapter().driver.starts_with("llvmpipe Mesa 22.");
     // Growth would leave the least of the late readings above the most of the early ones.
     let (early, late) = readings[WARM_ROUNDS..].split_at((rounds - WARM_ROUNDS) / 2);
-    for (figure, slack) in [0, 0, 0].into_iter().chain(has_tight_driver.then_some(RESIDENT_SLACK_KIB)).enumerate() {
+    for (figure, slack) in [0, 0, 0].into_iter().chain(is_driver_tight.then_some(RESIDENT_SLACK_KIB)).enumerate() {
         let of = |reading: &[u64; 4]| reading[figure];
         assert!(
             late.iter().map(of).min() <= early.iter().map(of).max().map(|most| most + slack),
@@ -67,7 +69,6 @@ fn assert_no_growth(device: &Device, rounds: usize, has_tight_driver: bool, mut 
 /// First one renderer lasts throughout, since dropping it would hide what it hoards. Then they come and go.
 /// There is no validation, whose own memory would be measured.
 fn soak(rounds: usize) {
-    // With no rock left after an undo, their pipelines would go too.
     let first = Object { position: Vec3::new(130.0, 100.0, 100.0), yaw_degrees: 0.0, scale: 1.0, kind: 0 };
     let props = Props::new(vec![Prop::new(rock(1, 1).into())], vec![first]);
     let heights = worlds::world([257, 257], 2.0, 0.1, worlds::hills_at).heights.clone();
@@ -80,10 +81,9 @@ fn soak(rounds: usize) {
         (Renderer::new(&device, world.clone(), *strategy, Quality::Standard).unwrap(), Session::new(world.clone()))
     };
     let (mut renderer, mut session) = open(strategies.last().unwrap());
-    assert_no_growth(&device, rounds + 2, true, || tour(&mut renderer, &mut session, 4));
+    assert_no_growth(&device, rounds + 2, || tour(&mut renderer, &mut session, 4));
     drop(renderer);
-    // That driver's compiler keeps some MiB of each renderer's pipelines, even after the device is destroyed.
-    assert_no_growth(&device, rounds, !device.adapter().driver.starts_with("llvmpipe Mesa 22."), || {
+    assert_no_growth(&device, rounds, || {
         strategies.iter().map(open).for_each(|(mut renderer, mut session)| tour(&mut renderer, &mut session, 1));
     });
 }
