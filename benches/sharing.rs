@@ -57,7 +57,7 @@ fn edit(world: &World, client: usize, tree: &mut Object, sculpts: bool) -> Edit 
 }
 
 /// Prints the times from an edit in one session until it is in every other.
-fn crowd(server: &Server, sculpts: bool) -> Result<()> {
+fn crowd(server: &Server, sculptors: usize) -> Result<()> {
     let (origin, ready) = (Instant::now(), Barrier::new(CLIENTS));
     let now_ns = || origin.elapsed().as_nanos() as u64;
     let [made, arrived] = [(); 2].map(|()| Vec::from_iter((0..CLIENTS * EDITS).map(|_| AtomicU64::new(0))));
@@ -87,7 +87,7 @@ fn crowd(server: &Server, sculpts: bool) -> Result<()> {
             // An edit waits until the last is on its way, so that none are joined, but its time counts from when it was due.
             if sent < EDITS && Instant::now() >= due(sent) && client.pending() < 8 {
                 made[own * EDITS + sent].store((due(sent) - origin).as_nanos() as u64, Ordering::Relaxed);
-                session.apply("edit", edit(session.world(), own, &mut tree, sculpts))?;
+                session.apply("edit", edit(session.world(), own, &mut tree, own < sculptors))?;
                 sent += 1;
             }
             ensure!(client.sync(&mut session).is_empty(), "a client lost its connection");
@@ -113,10 +113,7 @@ fn crowd(server: &Server, sculpts: bool) -> Result<()> {
     let mut delays_ms = Vec::from_iter(delays.map(|delay_ns| delay_ns as f64 / 1e6));
     delays_ms.sort_by(f64::total_cmp);
     let [median, p99, worst] = [0.5, 0.99, 1.0].map(|share| delays_ms[((delays_ms.len() - 1) as f64 * share) as usize]);
-    let what = if sculpts { format!("dabs of {DAB_SAMPLES}² samples") } else { "turns of a tree".into() };
-    println!(
-        "{CLIENTS} clients, {EDITS_A_SECOND} {what} a second each, to all peers: median {median:.1} ms, p99 {p99:.1} ms, worst {worst:.1} ms"
-    );
+    println!("{sculptors} of {CLIENTS} clients sculpt: median {median:.1} ms, p99 {p99:.1} ms, worst {worst:.1} ms");
     Ok(())
 }
 
@@ -130,5 +127,8 @@ fn main() -> Result<()> {
         }
         Ok(())
     })?;
-    [false, true].into_iter().try_for_each(|sculpts| serving(world(1024, 10_000)?, |server| crowd(server, sculpts)))
+    println!("From an edit to all peers, with {EDITS_A_SECOND} a second from each");
+    [0, 4, 8, CLIENTS]
+        .into_iter()
+        .try_for_each(|sculptors| serving(world(1024, 10_000)?, |server| crowd(server, sculptors)))
 }

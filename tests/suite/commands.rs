@@ -136,7 +136,7 @@ fn a_tree_is_saved_exported_shown_and_planted() {
 #[cfg(target_os = "linux")]
 #[test]
 fn ctrl_c_and_a_full_disk_leave_no_file_half_written() {
-    use std::process::{Command, Stdio};
+    use std::process::Stdio;
 
     let folder = Folder::new();
     folder.write(
@@ -152,7 +152,7 @@ fn ctrl_c_and_a_full_disk_leave_no_file_half_written() {
         while files().is_empty() {
             assert_eq!(export.try_wait().unwrap(), None);
         }
-        Command::new("kill").args(["-INT", &export.id().to_string()]).status().unwrap();
+        crate::program::interrupt(&export);
         let output = export.wait_with_output().unwrap();
         // On a busy machine it may be done before the signal comes.
         if std::fs::remove_file(folder.path(&format!("out/{name}"))).is_err() {

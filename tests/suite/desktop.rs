@@ -104,7 +104,7 @@ impl Desktop {
     }
 
     pub fn interrupt(&self) {
-        assert!(Command::new("kill").args(["-INT", &self.viewer.0.id().to_string()]).status().unwrap().success());
+        crate::program::interrupt(&self.viewer.0);
     }
 
     /// In ticks of the system's clock.

@@ -272,6 +272,7 @@ fn a_window_that_has_joined_shows_the_others_work_and_shares_its_own() {
     desktop.dig();
     desktop.press("c");
     desktop.enter("hello");
+    desktop.xdo(&format!("mousemove --window {} 400 300", desktop.window));
     desktop.until("the stroke and the line", |_| {
         client.sync(&mut session);
         let has_brush =

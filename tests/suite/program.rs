@@ -92,3 +92,9 @@ impl Folder {
         output
     }
 }
+
+/// As Ctrl-C in its terminal does.
+#[cfg(target_os = "linux")]
+pub fn interrupt(child: &std::process::Child) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+}

@@ -180,6 +180,7 @@ fn three_editors_agree(is_poor: bool) {
     cyd.ask("hash");
 
     // The server has Bob's edit, but he never hears so, and must not make it again.
+    until(|| bob.ask("pending") == "0");
     if is_poor {
         relays[1].state.is_deaf.store(true, Ordering::Relaxed);
     }
@@ -284,8 +285,9 @@ fn an_invite_is_an_input_and_a_secret() {
     }
     assert!(!folder.path("no.world").exists() && !String::from_utf8(folder.read("log")).unwrap().contains(secret));
 
-    if cfg!(target_os = "linux") {
-        assert!(Command::new("kill").args(["-INT", &server.0.id().to_string()]).status().unwrap().success());
+    #[cfg(target_os = "linux")]
+    {
+        crate::program::interrupt(&server.0);
         assert!(server.0.wait().unwrap().success());
     }
     drop(server);

@@ -118,7 +118,7 @@ impl ApplicationHandler for App<'_> {
         }
     }
 
-    /// There is no other than Ctrl-C.
+    /// Ctrl-C, or another signal that asks the program to end.
     fn user_event(&mut self, event_loop: &ActiveEventLoop, (): ()) {
         self.fail(event_loop, anyhow!("interrupted"));
     }

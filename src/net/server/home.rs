@@ -48,8 +48,10 @@ impl Identity {
 impl Home {
     pub fn open(folder: &Path, world: &Path, renews: bool) -> Result<Self> {
         let folder = folder.join(format!("{:032x}", xxh3_128(fs::canonicalize(world)?.as_os_str().as_encoded_bytes())));
-        let known = fs::read(folder.join(IDENTITY)).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
-        let identity = known.filter(|_| !renews).map_or_else(Identity::new, Ok)?;
+        let known: Option<Identity> =
+            fs::read(folder.join(IDENTITY)).ok().and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        let port = known.as_ref().map_or(0, |known| known.port);
+        let identity = Identity { port, ..known.filter(|_| !renews).map_or_else(Identity::new, Ok)? };
         let said = fs::read_to_string(folder.join(CHAT)).unwrap_or_default();
         let mut chat = VecDeque::new();
         said.lines().filter_map(|line| serde_json::from_str(line).ok()).for_each(|line| add_line(&mut chat, line));

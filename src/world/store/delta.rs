@@ -9,7 +9,7 @@ use super::database::damaged;
 use super::dressing::{DecalRecord, DecalsRecord};
 use super::manifest::SettingRecord;
 use super::objects::{ForestRecord, PropsRecord};
-use super::parts::{Key, Packer, Unpacker, are_finite, shrunk, sound};
+use super::parts::{Key, Packer, Unpacker, are_finite, decompressed, shrunk, sound};
 use crate::math::Rect;
 use crate::world::decals::{Decals, MAX_DECAL_PICTURES};
 use crate::world::edit::delta::{Label, Listed, Moves, Placed, Repaint, Repaints, Rise, Rises, Swap};
@@ -149,7 +149,7 @@ impl DeltaRecord {
         // Padding would be passed on, and stored.
         let is_bare = zstd::zstd_safe::find_frame_compressed_size(shrunk) == Ok(shrunk.len());
         sound(is_bare && shrunk.len() <= zstd::zstd_safe::compress_bound(length), "an edit's length")?;
-        postcard::from_bytes(&zstd::bulk::decompress(shrunk, length).map_err(damaged)?).map_err(damaged)
+        postcard::from_bytes(&decompressed(shrunk, length)?).map_err(damaged)
     }
 
     pub fn delta(self, unpacker: &Unpacker) -> Result<Delta> {

@@ -1,6 +1,7 @@
 //! From records and pictures to parts that are named by their hashes, and back.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, ensure};
@@ -165,8 +166,14 @@ pub fn shrunk(part: &[u8]) -> Result<Vec<u8>> {
     Ok(zstd::bulk::compress(part, ZSTD_LEVEL)?)
 }
 
+pub fn decompressed(shrunk: &[u8], most_bytes: usize) -> Result<Vec<u8>> {
+    // Making one takes longer than decompressing a small edit.
+    thread_local!(static DECOMPRESSOR: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default());
+    DECOMPRESSOR.with_borrow_mut(|own| own.decompress(shrunk, most_bytes)).map_err(damaged)
+}
+
 pub fn expanded(key: &Key, shrunk: &[u8]) -> Result<Vec<u8>> {
-    let bytes = zstd::bulk::decompress(shrunk, PART_BYTES).map_err(damaged)?;
+    let bytes = decompressed(shrunk, PART_BYTES)?;
     ensure!(key_of(&bytes) == *key, damaged("a part fails its checksum"));
     Ok(bytes)
 }
