@@ -135,7 +135,9 @@ fn a_saved_shader_shows_at_once_and_a_broken_one_changes_nothing() {
         .env("TIMBERLINE_SHADERS", folder.path("shaders"))
         .stderr(std::fs::File::create(folder.path("log")).unwrap());
     let mut desktop = Desktop::open(&mut command, "1");
-    let shader = "#version 460\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = vec4(1, 0, 1, 1); }";
+    // Older validation layers warn if it does not read what the vertex shader writes.
+    let shader = "#version 460\nlayout(location = 0) in vec2 uv; layout(location = 0) out vec4 colour;\n\
+        void main() { colour = vec4(1 + uv.x, 0, 1, 1); }";
     folder.write("shaders/post/tone_map.frag", shader);
     desktop.until("magenta", |desktop| desktop.pixels(160 * 90) == [255, 0, 255].repeat(160 * 90));
     for (fault, message) in

@@ -141,8 +141,10 @@ fn a_newer_an_open_and_a_foreign_file_are_refused_untouched() {
     let store = Store::open(&file).unwrap().0;
     assert_refused_and_untouched(&file, "already open elsewhere");
     drop(store);
-    tamper(&file, |it| drop(it.open_table(HEAD).unwrap().insert(FORMAT, &[2, 0, 0, 0][..]).unwrap()));
-    assert_refused_and_untouched(&file, "format 2 is newer");
+    tamper(&file, |it| {
+        drop(it.open_table(HEAD).unwrap().insert(FORMAT, &(FORMAT_VERSION + 1).to_le_bytes()[..]).unwrap())
+    });
+    assert_refused_and_untouched(&file, &format!("format {} is newer", FORMAT_VERSION + 1));
     fs::remove_file(&file).unwrap();
     tamper(&file, |it| drop(it.open_table(TableDefinition::<u8, u8>::new("accounts")).unwrap()));
     assert_refused_and_untouched(&file, "not a saved world");
