@@ -180,15 +180,23 @@ fn three_editors_agree(is_poor: bool) {
     cyd.ask("hash");
 
     // The server has Bob's edit, but he never hears so, and must not make it again.
-    until(|| bob.ask("pending") == "0");
-    if is_poor {
-        relays[1].state.is_deaf.store(true, Ordering::Relaxed);
-    }
-    bob.order("count");
+    // While he hears nothing he cannot tell that a packet was lost, so it may take another try to get it there.
+    let (mut counts, mut bobs_returns) = (0.0, 0);
     until(|| {
-        folder.succeed(&format!("export {invite} -o now.world"));
-        sample(&Store::read(&folder.path("now.world")).unwrap(), 0, 0) > sample(&first, 0, 0)
+        relays[1].state.is_deaf.store(false, Ordering::Relaxed);
+        until(|| bob.ask("pending") == "0");
+        bobs_returns = bob.ask("returns").parse().unwrap();
+        assert!(bobs_returns == 0 || counts > 0.0, "a copy drifted");
+        relays[1].state.is_deaf.store(is_poor, Ordering::Relaxed);
+        bob.order("count");
+        counts += 1.0;
+        (0..10).any(|_| {
+            std::thread::sleep(Duration::from_millis(200));
+            folder.succeed(&format!("export {invite} -o now.world"));
+            sample(&Store::read(&folder.path("now.world")).unwrap(), 0, 0) == sample(&first, 0, 0) + counts
+        })
     });
+    eprintln!("Bob's edit got there on try {counts}");
     ann.order("strokes 5");
     drop(server);
     cyd.order("count");
@@ -198,13 +206,17 @@ fn three_editors_agree(is_poor: bool) {
     relays[1].state.is_deaf.store(false, Ordering::Relaxed);
 
     let mut editors = [ann, bob, cyd];
-    until(|| editors.iter_mut().all(|editor| editor.ask("returns") != "0" && editor.ask("pending") == "0"));
+    let returns =
+        |editors: &mut [Process; 3]| editors.each_mut().map(|editor| editor.ask("returns").parse::<i32>().unwrap());
+    let expected = [1, bobs_returns + 1, 1];
+    until(|| returns(&mut editors).iter().zip(expected).all(|(returns, expected)| *returns >= expected));
+    until(|| editors.iter_mut().all(|editor| editor.ask("pending") == "0"));
     let servers = hash(&folder, &invite.to_string());
     until(|| editors.iter_mut().all(|editor| editor.ask("hash") == servers));
-    assert!(editors.iter_mut().all(|editor| editor.ask("returns") == "1"), "a copy drifted");
+    assert_eq!(returns(&mut editors), expected, "a copy drifted");
     folder.succeed(&format!("export {invite} -o now.world"));
     let last = Store::read(&folder.path("now.world")).unwrap();
-    assert_eq!((sample(&last, 0, 0) - sample(&first, 0, 0), &last.props.census()[1..]), (2.0, &[1; 5][..]));
+    assert_eq!((sample(&last, 0, 0) - sample(&first, 0, 0), &last.props.census()[1..]), (counts + 1.0, &[1; 5][..]));
     assert!(
         last.props.census()[0] > 10 && sample(&last, 65, 65) != sample(&first, 65, 65) && !last.paint.cover.is_empty()
     );
