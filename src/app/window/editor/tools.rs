@@ -7,6 +7,7 @@ use glam::{DVec3, Vec3, Vec3Swizzles};
 use super::aim::Aim;
 use super::gizmo::{self, Grab, Handle, Snap};
 use super::palette::Palette;
+use super::selection;
 use crate::editor::{self, Action, Brush, Road, Session, Stroke};
 use crate::render::ring;
 use crate::world::decals::Decal;
@@ -16,10 +17,8 @@ pub const RADII_M: [f64; 2] = [0.25, 20_000.0];
 /// The first brush is this many points across the screen.
 const FIRST_BRUSH_POINTS: f64 = 50.0;
 /// In points: a press this near a road's point grabs it, and a box must be larger.
-const GRASP: f32 = 9.0;
-/// Past this many, a selection has only its gizmo.
-const MOST_RINGS: usize = 500;
-const BLUE: Vec3 = Vec3::new(0.15, 0.55, 1.0);
+pub const GRASP: f32 = 9.0;
+pub const BLUE: Vec3 = Vec3::new(0.15, 0.55, 1.0);
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Tool {
@@ -268,19 +267,7 @@ impl Tools {
             Some(Drag::Ramp(from)) => {
                 aim.ground(session.world(), at).map_or(Ok(()), |to| editor::ramp(session, from, to, self.brush))?
             }
-            Some(Drag::Box(corner)) => {
-                let (world, area) = (session.world().clone(), Rect::from_two_pos(corner, at));
-                session.selection.retain(|_| held.shift);
-                if area.size().max_elem() > GRASP {
-                    let is_inside = |thing: &Thing| {
-                        aim.project(thing.bounds(&world).centre()).is_some_and(|shown| area.contains(shown))
-                    };
-                    let boxed = all_things(&world).filter(|thing| is_inside(thing) && is_in_sight(&world, aim, thing));
-                    // What was selected and is in the box comes with the rest, once.
-                    session.selection.retain(|thing| !(is_inside(thing) && is_in_sight(&world, aim, thing)));
-                    session.selection.extend(boxed);
-                }
-            }
+            Some(Drag::Box(corner)) => selection::take_box(aim, session, Rect::from_two_pos(corner, at), held.shift),
             _ => {}
         }
         session.finish();
@@ -307,10 +294,7 @@ impl Tools {
         let (world, painter, line) =
             (session.world(), ui.painter().with_clip_rect(aim.area), (2.0, Color32::from_rgb(255, 200, 70)));
         let cursor = self.cursor_on_world(ui, aim);
-        let mut rings = Vec::from_iter(session.selection.iter().take(MOST_RINGS).map(|thing| {
-            let size = thing.bounds(world).size();
-            ring(thing.position(), 0.55 * size.xz().max_element(), 0.5 * size.xz().max_element(), BLUE)
-        }));
+        let mut rings = selection::rings(session);
         match (&self.drag, cursor) {
             (Some(Drag::Box(corner)), Some(at)) => {
                 _ = painter.rect(
@@ -354,28 +338,6 @@ fn select(aim: &Aim, session: &mut Session, at: Pos2, adds: bool) -> Option<Drag
         return Some(Drag::Gizmo(Grab::new(handle, session, at)));
     }
     let Some((thing, _)) = aim.thing(session.world(), at) else { return Some(Drag::Box(at)) };
-    match (session.selection.iter().position(|selected| *selected == thing), adds) {
-        (Some(index), true) => _ = session.selection.remove(index),
-        (None, true) => session.selection.push(thing),
-        (None, false) => session.selection = vec![thing],
-        (Some(_), false) => {}
-    }
+    selection::take(session, thing, adds);
     (!adds).then(|| Drag::Gizmo(Grab::new(Handle::Ground, session, at)))
-}
-
-fn all_things(world: &World) -> impl Iterator<Item = Thing> {
-    let (trees, props) = (
-        world.forest.objects().iter().copied().map(Thing::Tree),
-        world.props.objects().iter().copied().map(Thing::Prop),
-    );
-    trees.chain(props).chain(world.decals.placed.iter().copied().map(Thing::Decal))
-}
-
-/// A box must not take what is behind a hill, to be moved or deleted unseen.
-fn is_in_sight(world: &World, aim: &Aim, thing: &Thing) -> bool {
-    let bounds = thing.bounds(world);
-    let top = bounds.centre().with_y(bounds.max.y);
-    aim.project(top)
-        .and_then(|at| Some(aim.ground(world, at)?.distance(aim.ray(at).0) >= top.distance(aim.ray(at).0)))
-        .unwrap_or(true)
 }
