@@ -56,12 +56,12 @@ fn edit(world: &World, client: usize, tree: &mut Object, sculpts: bool) -> Edit 
     Edit::Things(vec![Change::replace(Thing::Tree(before), Thing::Tree(*tree))])
 }
 
-/// Prints the times from an edit in one session until it is in every other.
+/// Prints the times from an edit in one session until it is in every other, and until its author knows it is on the disk.
 fn crowd(server: &Server, sculptors: usize) -> Result<()> {
     let (origin, ready) = (Instant::now(), Barrier::new(CLIENTS));
     let now_ns = || origin.elapsed().as_nanos() as u64;
     let [made, arrived] = [(); 2].map(|()| Vec::from_iter((0..CLIENTS * EDITS).map(|_| AtomicU64::new(0))));
-    let hashes = Mutex::new(Vec::new());
+    let (hashes, stored_ns) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
     let take_part = |own: usize| {
         let (mut client, mut session) = Client::join(server.invite(), &own.to_string(), |_| true)?;
         ready.wait();
@@ -74,11 +74,11 @@ fn crowd(server: &Server, sculptors: usize) -> Result<()> {
         }
         let mut seen = [0; CLIENTS - 1];
         ready.wait();
-        let (start, mut sent) = (Instant::now(), 0);
+        let (start, mut sent, mut stored) = (Instant::now(), 0, Vec::new());
         let due = |sent: usize| {
             start + Duration::from_secs_f64((sent as f64 + own as f64 / CLIENTS as f64) / f64::from(EDITS_A_SECOND))
         };
-        while sent < EDITS || seen.iter().any(|&count| count < EDITS) {
+        while stored.len() < EDITS || seen.iter().any(|&count| count < EDITS) {
             client.wait(if sent < EDITS {
                 due(sent).saturating_duration_since(Instant::now())
             } else {
@@ -92,13 +92,15 @@ fn crowd(server: &Server, sculptors: usize) -> Result<()> {
             }
             ensure!(client.sync(&mut session).is_empty(), "a client lost its connection");
             let time_ns = now_ns();
+            stored
+                .extend((stored.len()..sent - client.pending()).map(|number| due(number).elapsed().as_nanos() as u64));
             for ((_, peer), count) in client.peers().zip(&mut seen) {
                 let (author, total): (usize, _) = (peer.name.parse()?, peer.edits as usize - 1);
                 (std::mem::replace(count, total)..total)
                     .for_each(|number| _ = arrived[author * EDITS + number].fetch_max(time_ns, Ordering::Relaxed));
             }
         }
-        client.flush(&mut session, Duration::from_secs(60))?;
+        stored_ns.lock().unwrap().extend(stored);
         ready.wait();
         hashes.lock().unwrap().push(session.world().hash()?);
         anyhow::Ok(client)
@@ -110,11 +112,15 @@ fn crowd(server: &Server, sculptors: usize) -> Result<()> {
     ensure!(hashes.lock().unwrap().windows(2).all(|pair| pair[0] == pair[1]), "the clients' worlds differ");
     let delays =
         made.iter().zip(&arrived).map(|(made, arrived)| arrived.load(Ordering::Relaxed) - made.load(Ordering::Relaxed));
-    let mut delays_ms = Vec::from_iter(delays.map(|delay_ns| delay_ns as f64 / 1e6));
-    delays_ms.sort_by(f64::total_cmp);
-    let [median, p99, worst] = [0.5, 0.99, 1.0].map(|share| delays_ms[((delays_ms.len() - 1) as f64 * share) as usize]);
-    println!("{sculptors} of {CLIENTS} clients sculpt: median {median:.1} ms, p99 {p99:.1} ms, worst {worst:.1} ms");
+    let (to_peers, to_disk) = (spread(delays.collect()), spread(stored_ns.into_inner()?));
+    println!("{sculptors} of {CLIENTS} clients sculpt\n  to all peers: {to_peers}\n  acknowledged: {to_disk}");
     Ok(())
+}
+
+fn spread(mut delays_ns: Vec<u64>) -> String {
+    delays_ns.sort_unstable();
+    let at = |share: f64| delays_ns[((delays_ns.len() - 1) as f64 * share) as usize] as f64 / 1e6;
+    format!("median {:.1} ms, p99 {:.1} ms, worst {:.1} ms", at(0.5), at(0.99), at(1.0))
 }
 
 fn main() -> Result<()> {
@@ -127,7 +133,7 @@ fn main() -> Result<()> {
         }
         Ok(())
     })?;
-    println!("From an edit to all peers, with {EDITS_A_SECOND} a second from each");
+    println!("From an edit, with {EDITS_A_SECOND} a second from each");
     [0, 4, 8, CLIENTS]
         .into_iter()
         .try_for_each(|sculptors| serving(world(1024, 10_000)?, |server| crowd(server, sculptors)))

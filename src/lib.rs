@@ -18,6 +18,8 @@ pub mod app;
 mod bench;
 pub mod editor;
 pub mod formats;
+#[cfg(test)]
+mod fuzzing;
 mod glsl;
 pub mod gpu;
 pub mod graph;

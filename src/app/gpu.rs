@@ -16,6 +16,18 @@ pub fn with_layers<T>(args: &Common, job: impl FnOnce(Layers) -> Result<T>) -> R
     Ok(result)
 }
 
+/// A driver takes about as long to start as a scene does to load, so the two run side by side. The scene's error comes
+/// first.
+pub fn open_while<Gpu: Send, T>(
+    open: impl FnOnce() -> Result<Gpu> + Send,
+    load: impl FnOnce() -> Result<T>,
+) -> Result<(Gpu, T)> {
+    std::thread::scope(|scope| {
+        let (opening, loaded) = (scope.spawn(open), load()?);
+        Ok((opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?, loaded))
+    })
+}
+
 pub fn open(instance: &Arc<Instance>, surface: Option<&Surface>, args: &Common) -> Result<Arc<Device>> {
     ensure!(
         !args.validate || !instance.has_renderdoc(),

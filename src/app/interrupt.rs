@@ -1,9 +1,9 @@
 //! Ctrl-C, and the other signals that ask a program to end.
 
 use std::io::Write;
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 
 use crate::formats;
 
@@ -12,7 +12,7 @@ static WIND_UP: Mutex<Option<Box<dyn FnOnce() + Send>>> = Mutex::new(None);
 /// From now on, one ends the program with status 1, and leaves no file half written.
 pub fn watch() -> Result<()> {
     let handle = || {
-        let wind_up = WIND_UP.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let wind_up = WIND_UP.lock().take();
         if let Some(wind_up) = wind_up {
             return wind_up();
         }
@@ -29,5 +29,5 @@ pub fn watch() -> Result<()> {
 
 /// The next one calls this instead, on another thread. It is to make the command end by itself.
 pub fn divert(wind_up: impl FnOnce() + Send + 'static) {
-    *WIND_UP.lock().unwrap_or_else(PoisonError::into_inner) = Some(Box::new(wind_up));
+    *WIND_UP.lock() = Some(Box::new(wind_up));
 }

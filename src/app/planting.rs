@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread::{self, JoinHandle};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
@@ -90,11 +91,18 @@ pub struct Planting {
     objects: Vec<Object>,
     library: Library,
     clearing: Option<DVec3>,
+    species: Option<JoinHandle<Vec<TreeKind>>>,
 }
 
 impl Planting {
     pub fn new(models: Option<&Path>) -> Result<Self> {
         Ok(Self { shelf: models.map(Shelf::open).transpose()?.unwrap_or_default(), ..Self::default() })
+    }
+
+    /// Starts to grow the species that `scatter` will want, so that they are ready when the terrain is.
+    pub fn grow_species(&mut self) {
+        let grow = |species: &Species| TreeKind::of(Recipe::of(*species)).ok();
+        self.species = Some(thread::spawn(move || Species::value_variants().par_iter().filter_map(grow).collect()));
     }
 
     fn number(&mut self, named: Named) -> Result<u32> {
@@ -196,7 +204,7 @@ impl Planting {
     }
 
     /// Adds it all to what stands in `world`, and returns the files that were read.
-    pub fn finish(self, world: &mut World) -> Result<Vec<PathBuf>> {
+    pub fn finish(mut self, world: &mut World) -> Result<Vec<PathBuf>> {
         if self.objects.is_empty() && self.names.is_empty() {
             return Ok(Vec::new());
         }
@@ -234,7 +242,12 @@ impl Planting {
             Vec::from_iter(wanted.map(|object| Object { kind: kinds[object.kind as usize].1, ..*object }))
         };
         let progress = progress_bar(recipes.len() + models.len(), "models prepared");
-        let grown = recipes.into_par_iter().map(|(recipe, named)| grow(recipe, named).inspect(|_| progress.inc(1)));
+        let species = self.species.take().and_then(|growing| growing.join().ok()).unwrap_or_default();
+        let grown = recipes.into_par_iter().map(|(recipe, named)| {
+            let ready = species.iter().find(|kind| kind.recipe.as_deref() == Some(&recipe));
+            let kind = ready.map_or_else(|| grow(recipe, named), |kind| Ok(kind.clone().named(named.name())));
+            kind.inspect(|_| progress.inc(1))
+        });
         trees.extend(grown.collect::<Result<Vec<_>>>()?);
         world.forest = Forest::new(trees, [world.forest.objects(), &objects(true)].concat());
         let prepared = models.into_par_iter().map(|(model, name)| Prop::new(model).named(name));

@@ -146,6 +146,10 @@ pub fn build_world(inputs: &Inputs) -> Result<Built> {
         // They are generated while the terrain is read.
         std::thread::spawn(Ground::built_in);
     }
+    let has_forest = options.forest.unwrap_or(is_built_in);
+    if has_forest {
+        planting.grow_species();
+    }
     let (mut world, origin) = inputs.open()?;
     world.setting = setting(options, world.setting);
     dressing::dress(&mut world, options)?;
@@ -156,7 +160,7 @@ pub fn build_world(inputs: &Inputs) -> Result<Built> {
     if options.hamlet.unwrap_or(is_built_in && world.heights.bounds().size().x > 2000.0) {
         planting.add_hamlet(&mut world)?;
     }
-    if options.forest.unwrap_or(is_built_in) {
+    if has_forest {
         planting.scatter(&world, inputs.seed())?;
     }
     let files = planting.finish(&mut world)?;

@@ -66,4 +66,13 @@ mod tests {
             assert_refused(read_as("path.csv", text.as_bytes(), read_camera_path), &["path.csv", cause]);
         }
     }
+
+    #[test]
+    fn fuzzed_paths_are_finite_or_refused() {
+        crate::fuzzing::fuzz_text(300, "a.csv", &["1,2,3,4,5,6\n1.5,2,3,4,5,7\n"], |text| {
+            let poses = crate::formats::testing::read_as("a.csv", text.as_bytes(), read_camera_path)?;
+            assert!(poses.iter().flatten().all(|number| number.is_finite()));
+            Ok(())
+        });
+    }
 }

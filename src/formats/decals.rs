@@ -155,7 +155,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::formats::testing::{assert_refused, read_as, seeded};
+    use crate::formats::testing::{assert_refused, read_as};
 
     #[test]
     fn a_spreadsheets_table_reads_like_the_typed_row() {
@@ -196,11 +196,16 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(128))]
+        #![proptest_config(crate::seeded_cases(128))]
 
         #[test]
         fn no_row_panics(row in "a,1,,2(,[-0-9.e#fé\"]{0,6}){0,10}") {
             let _ = DecalTable::of_row(&row);
         }
+    }
+
+    #[test]
+    fn fuzzed_tables_are_read_or_refused() {
+        crate::fuzzing::fuzz_text(500, "a.csv", &[include_str!("../../assets/hamlet-decals.csv")], DecalTable::parse);
     }
 }

@@ -3,8 +3,8 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 
 /// Some of them have been named or removed since.
@@ -12,7 +12,7 @@ static BEGUN: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 /// A hidden file in `folder`, which is removed unless it is persisted.
 pub(crate) fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
-    let mut begun = BEGUN.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut begun = BEGUN.lock();
     // `tempfile` would create the file for its owner only, whatever the umask.
     let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
     begun.retain(|path| path.exists());
@@ -22,7 +22,7 @@ pub(crate) fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
 
 /// For a program that is about to exit: whatever begins a draft after this waits for ever.
 pub(crate) fn abandon_drafts() {
-    let begun = BEGUN.lock().unwrap_or_else(PoisonError::into_inner);
+    let begun = BEGUN.lock();
     begun.iter().for_each(|path| drop(fs::remove_file(path)));
     std::mem::forget(begun);
 }

@@ -252,4 +252,11 @@ mod tests {
             assert!(message.starts_with(expected), "{message}");
         }
     }
+
+    #[test]
+    fn fuzzed_effects_are_read_or_refused() {
+        crate::fuzzing::fuzz_text(500, "a.toml", &[include_str!("../../assets/effects/bloom.toml")], |text| {
+            Effect::parse("a.toml".as_ref(), text)
+        });
+    }
 }

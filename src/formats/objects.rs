@@ -140,4 +140,20 @@ mod tests {
             assert!(error.to_string().starts_with("line 2: "), "{error}");
         }
     }
+
+    #[test]
+    fn fuzzed_tables_are_finite_or_refused() {
+        let samples = [
+            include_str!("../../assets/hamlet.csv"),
+            "Trees\r\nModel;X;Z;Y;Scale\r\n\"oak\";1,5;2;3;1\r\npine;4;5;;2\r\n",
+        ];
+        crate::fuzzing::fuzz_text(500, "a.csv", &samples, |text| {
+            let is_finite = |row: &ObjectRow| {
+                [row.x, row.y.unwrap_or(0.0), row.z, row.yaw_degrees, row.scale]
+                    .iter()
+                    .all(|it| (*it as f32).is_finite())
+            };
+            ObjectTable::parse(text).map(|table| assert!(table.objects.iter().all(is_finite)))
+        });
+    }
 }

@@ -4,11 +4,6 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use proptest::test_runner::{Config, RngSeed};
-
-pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
 
 /// Runs `read` on a temporary file that holds `bytes`.
 pub fn read_as<T>(name: &str, bytes: &[u8], read: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
@@ -21,6 +16,11 @@ pub fn read_as<T>(name: &str, bytes: &[u8], read: impl FnOnce(&Path) -> Result<T
 #[track_caller]
 pub fn assert_refused<T>(result: Result<T>, phrases: &[&str]) {
     let Err(error) = result else { panic!("expected an error that says {phrases:?}") };
+    assert_explains(&error, phrases);
+}
+
+#[track_caller]
+pub fn assert_explains(error: &anyhow::Error, phrases: &[&str]) {
     let message = format!("{error:#}");
     assert!(!message.contains('\n'), "not one line: {message}");
     assert!(message.contains("; "), "no remedy: {message}");

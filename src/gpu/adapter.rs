@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::instance::INSTALL_A_DRIVER;
 use super::{Instance, Surface};
 
+const WINDOWS: &str = "windows";
 const SPARSE: &str = "sparse images";
 const INDIRECT: &str = "indirect draw counts";
 const MEMORY_BUDGET: &str = "a memory budget";
@@ -147,6 +148,10 @@ impl Adapter {
         self.supports.contains(&INDIRECT)
     }
 
+    pub(super) fn has_swapchains(&self) -> bool {
+        self.supports.contains(&WINDOWS)
+    }
+
     pub(super) fn has_memory_budget(&self) -> bool {
         self.supports.contains(&MEMORY_BUDGET)
     }
@@ -180,7 +185,7 @@ impl Adapter {
         required.extend([("push descriptors", has(khr::push_descriptor::NAME)), (queue, queue_family.is_some())]);
         let timestamp_bits = queue_family.map_or(0, |family| families[family as usize].timestamp_valid_bits);
         let mut optional = vec![
-            ("windows", has(khr::swapchain::NAME)),
+            (WINDOWS, has(khr::swapchain::NAME)),
             ("timestamps", timestamp_bits > 0),
             (MEMORY_BUDGET, has(ext::memory_budget::NAME)),
         ];

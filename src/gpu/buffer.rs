@@ -1,9 +1,10 @@
 //! Buffers.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::Result;
 use ash::vk;
+use parking_lot::Mutex;
 
 use super::memory::{Memory, Request, Tenant};
 use super::owned::Owned;
@@ -66,7 +67,7 @@ impl BufferSlice {
 
     /// The bytes of a buffer that the CPU can see. They are coherent, so there is nothing to flush.
     pub fn with_bytes<T>(&self, action: impl FnOnce(&mut [u8]) -> T) -> T {
-        let mut memory = self.buffer.memory.lock().unwrap();
+        let mut memory = self.buffer.memory.lock();
         let bytes = memory.allocation.mapped_slice_mut().expect("the buffer is in host-visible memory");
         action(&mut bytes[self.offset as usize..][..self.size as usize])
     }

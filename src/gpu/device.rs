@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::ffi::CString;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use ash::{ext, khr, vk};
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 
 use super::adapter::Features;
@@ -56,7 +57,7 @@ impl Device {
         let mut queues = vec![of(adapter.queue_family, 1 + bind_index as usize)];
         queues.extend((bind_family != adapter.queue_family).then(|| of(bind_family, 1)));
         let mut extensions = vec![khr::push_descriptor::NAME.as_ptr()];
-        extensions.extend(surface.map(|_| khr::swapchain::NAME.as_ptr()));
+        extensions.extend((instance.has_display && adapter.has_swapchains()).then_some(khr::swapchain::NAME.as_ptr()));
         extensions.extend(adapter.has_memory_budget().then_some(ext::memory_budget::NAME.as_ptr()));
         let Features { core, mut v12, mut v13 } = Features::to_enable(&adapter);
         let info = vk::DeviceCreateInfo::default()
@@ -100,7 +101,7 @@ impl Device {
         }
         // If either fails, dropping the device destroys all that there is so far.
         device.timeline = device.new_timeline("timeline")?;
-        device.binder.get_mut().unwrap().timeline = device.new_timeline("sparse bind timeline")?;
+        device.binder.get_mut().timeline = device.new_timeline("sparse bind timeline")?;
         Ok(Arc::new(device))
     }
 
@@ -115,6 +116,11 @@ impl Device {
     /// The one that it was made from.
     pub fn instance(&self) -> &Instance {
         &self.instance
+    }
+
+    /// Whether it can present there, though it may have been opened without a surface.
+    pub fn serves(&self, surface: &Surface) -> bool {
+        self.adapter.has_swapchains() && surface.is_served_by(self.adapter.raw, self.adapter.queue_family)
     }
 
     /// The physical device.
@@ -133,7 +139,7 @@ impl Device {
     }
 
     pub(super) fn heap(&self) -> MutexGuard<'_, Heap> {
-        self.heap.lock().unwrap()
+        self.heap.lock()
     }
 
     /// For the resources that are made from now on. It waits for the GPU, to be rid of those that were dropped.
@@ -171,13 +177,13 @@ impl Device {
 
     /// When resources were being made or freed, since the last call.
     pub fn take_allocation_times(&self) -> Vec<Range<Instant>> {
-        std::mem::take(&mut self.allocation_times.lock().unwrap())
+        std::mem::take(&mut self.allocation_times.lock())
     }
 
     /// Queues `recorded` behind the sparse binds so far, and returns the timeline value that marks its end. With a
     /// `window` image, colour output waits until the image is acquired, and its presentation waits for this submission.
     pub fn submit(&self, recorded: Recorded, window: Option<&Acquired>) -> Result<u64> {
-        let (queue, bound) = (self.queue.lock().unwrap(), std::mem::take(&mut self.binder.lock().unwrap().bound));
+        let (queue, bound) = (self.queue.lock(), std::mem::take(&mut self.binder.lock().bound));
         let (value, all) = (self.submitted() + 1, vk::PipelineStageFlags2::ALL_COMMANDS);
         let at = |semaphore, stages| vk::SemaphoreSubmitInfo::default().semaphore(semaphore).stage_mask(stages);
         let mut waits = Vec::from_iter(window.map(|image| at(image.acquired, Acquired::FIRST_STAGE)));
@@ -222,7 +228,7 @@ impl Device {
 
     /// Runs `destructor` once the next submission has finished: it may be being recorded now, with the object in it.
     pub(super) fn retire(&self, destructor: impl FnOnce(&Self) + Send + 'static) {
-        self.retired.lock().unwrap().push_back((self.submitted() + 1, Box::new(destructor)));
+        self.retired.lock().push_back((self.submitted() + 1, Box::new(destructor)));
     }
 
     /// Destroys what was waiting for the submissions that have been waited for.
@@ -234,7 +240,7 @@ impl Device {
     pub fn drain(&self) {
         // Binds are left over only from a frame that has failed, or for images that have been dropped.
         let _ = self.bind_pages();
-        let queues = self.queue.lock().unwrap();
+        let queues = self.queue.lock();
         // SAFETY: we hold the queues' lock.
         let waited = unsafe { self.raw.device_wait_idle() };
         // A lost device is as good as idle, and the next submission reports it.
@@ -244,7 +250,7 @@ impl Device {
     }
 
     fn destroy_retired(&self, finished: u64) {
-        let (mut retired, mut timer) = (self.retired.lock().unwrap(), None);
+        let (mut retired, mut timer) = (self.retired.lock(), None);
         while let Some((_, destructor)) = retired.pop_front_if(|(after, _)| *after <= finished) {
             timer.get_or_insert_with(|| self.time_allocation());
             destructor(self);
@@ -268,7 +274,7 @@ impl Drop for Device {
         unsafe {
             self.pipeline_cache.save_and_destroy(&self.raw);
             self.raw.destroy_semaphore(self.timeline, None);
-            let binder = self.binder.get_mut().unwrap();
+            let binder = self.binder.get_mut();
             binder
                 .bound
                 .iter()
@@ -283,6 +289,6 @@ pub(super) struct AllocationTimer<'a>(&'a Device, Instant);
 
 impl Drop for AllocationTimer<'_> {
     fn drop(&mut self) {
-        self.0.allocation_times.lock().unwrap().push(self.1..Instant::now());
+        self.0.allocation_times.lock().push(self.1..Instant::now());
     }
 }

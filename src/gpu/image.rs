@@ -1,10 +1,11 @@
 //! Images, with the views that passes need of them.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use ash::vk;
 use glam::UVec2;
+use parking_lot::Mutex;
 
 use super::faults::Call;
 use super::memory::{Memory, Request, Reservation, Tenant};
@@ -99,7 +100,7 @@ impl Image {
         let (handle, request) = create(device, name, desc, vk::ImageCreateFlags::empty())?;
         for other in idle {
             if let Backing::Whole(memory) = &other.backing
-                && request.share(name, &mut memory.lock().unwrap())?
+                && request.share(name, &mut memory.lock())?
             {
                 let image = Self::with_views(device, name, desc, handle.raw)?;
                 let (history, backing) = (other.history.clone(), Backing::Whole(memory.clone()));
@@ -146,7 +147,7 @@ impl Image {
     pub fn grow(&self, count: usize) -> Result<()> {
         let Backing::Sparse(reservation) = &self.backing else { return Ok(()) };
         let _timer = self.whole_view.device.time_allocation();
-        reservation.lock().unwrap().grow(count)
+        reservation.lock().grow(count)
     }
 
     /// The other layers lose their contents. Memory is given back over the calls that follow, so make one in each
@@ -154,7 +155,7 @@ impl Image {
     pub fn trim(&self, count: usize) {
         if let Backing::Sparse(reservation) = &self.backing {
             let _timer = self.whole_view.device.time_allocation();
-            reservation.lock().unwrap().trim(count);
+            reservation.lock().trim(count);
         }
     }
 

@@ -41,6 +41,7 @@ pub struct Instance {
     pub(super) entry: ash::Entry,
     pub(super) raw: ash::Instance,
     pub(super) has_debug_utils: bool,
+    pub(super) has_display: bool,
     pub(super) injections: RwLock<Vec<Injection>>,
     messenger: Option<(vk::DebugUtilsMessengerEXT, ValidationLog)>,
 }
@@ -84,7 +85,14 @@ impl Instance {
         }
         .map_err(|error| explain_failed_start(error, display.is_some()))?;
 
-        let mut instance = Self { entry, raw, has_debug_utils, injections: RwLock::default(), messenger: None };
+        let mut instance = Self {
+            entry,
+            raw,
+            has_debug_utils,
+            has_display: display.is_some(),
+            injections: RwLock::default(),
+            messenger: None,
+        };
         if let Some(log) = log {
             let debug_utils = ext::debug_utils::Instance::new(&instance.entry, &instance.raw);
             // SAFETY: the instance keeps a clone of `log`, and so the counter, until it is destroyed.

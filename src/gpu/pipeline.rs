@@ -274,7 +274,7 @@ fn layouts(
 }
 
 fn module(device: &Arc<Device>, shader: &Shader) -> Result<Owned<vk::ShaderModule>> {
-    let replaced = device.replaced_shaders.lock().unwrap().get(shader.name).cloned();
+    let replaced = device.replaced_shaders.lock().get(shader.name).cloned();
     let words = replaced.map_or_else(|| ash::util::read_spv(&mut Cursor::new(shader.spirv)), Ok)?;
     // SAFETY: the code is shaderc's output.
     let created = unsafe { device.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) };

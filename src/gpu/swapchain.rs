@@ -85,7 +85,7 @@ impl Drop for Acquired {
         if !*self.is_awaited.get_mut() {
             let (device, all) = (&self.image.whole_view.device, vk::PipelineStageFlags2::ALL_COMMANDS);
             let waits = [vk::SemaphoreSubmitInfo::default().semaphore(self.acquired).stage_mask(all)];
-            let (info, queue) = (vk::SubmitInfo2::default().wait_semaphore_infos(&waits), device.queue.lock().unwrap());
+            let (info, queue) = (vk::SubmitInfo2::default().wait_semaphore_infos(&waits), device.queue.lock());
             // SAFETY: we hold the queue's lock, and nothing else waits for the semaphore.
             let _ = unsafe { device.raw.queue_submit2(*queue, &[info], vk::Fence::null()) };
         }
@@ -164,7 +164,7 @@ impl Swapchain {
         let (image, rendered) = &self.images[index as usize];
         // The first barrier must follow the semaphore's wait, so it starts from the stage that waits.
         let write = Access { stages: Acquired::FIRST_STAGE, ..Access::default() };
-        *image.history.lock().unwrap() = History { write, ..History::default() };
+        *image.history.lock() = History { write, ..History::default() };
         self.is_lent = true;
         Ok(Some(Acquired { image: image.clone(), index, acquired, rendered: rendered.raw, is_awaited: false.into() }))
     }
@@ -175,7 +175,7 @@ impl Swapchain {
         let info =
             vk::PresentInfoKHR::default().wait_semaphores(&waits).swapchains(&swapchains).image_indices(&indices);
         self.surface.window.pre_present_notify();
-        let queue = self.device.queue.lock().unwrap();
+        let queue = self.device.queue.lock();
         // SAFETY: we hold the queue's lock, and the frame that signals `rendered` has been submitted.
         let present = || if_current(unsafe { self.functions.queue_present(*queue, &info) });
         let is_suboptimal = self.device.call(Call::Window, present).context("cannot show a frame in the window")?;

@@ -1,9 +1,10 @@
 //! Frames in flight: the CPU declares and records one while the GPU runs the ones before it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use super::pass::{Pass, Work};
 use super::record::{self, Crew, RecordStrategy};

@@ -1,8 +1,9 @@
 //! What a pass is, and the accesses that follow from it.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use glam::UVec3;
+use parking_lot::Mutex;
 use vk::{AccessFlags2 as Mask, ImageLayout as Layout, PipelineStageFlags2 as Stage};
 
 use super::barriers;
@@ -176,7 +177,7 @@ impl<R> Uses<R> {
 
     fn plan(&mut self, history_of: impl Fn(&R) -> &Mutex<History>) {
         for Use { resource, access, discards, barrier } in &mut self.0 {
-            *barrier = barriers::before(&mut history_of(resource).lock().unwrap(), *access, *discards);
+            *barrier = barriers::before(&mut history_of(resource).lock(), *access, *discards);
         }
     }
 

@@ -1,8 +1,8 @@
 //! What a frame cost, and where the time went.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::gpu::{MemoryUsage, PassCounters};
@@ -97,11 +97,11 @@ impl Stopwatch {
     pub fn time<T>(&self, phase: Phase, thread: usize, work: impl FnOnce() -> T) -> T {
         let (start, result) = (Instant::now(), work());
         let span = Span { phase, thread, start, end: Instant::now() };
-        self.0.lock().unwrap().push(span);
+        self.0.lock().push(span);
         result
     }
 
     pub fn take(&self) -> Vec<Span> {
-        std::mem::take(&mut self.0.lock().unwrap())
+        std::mem::take(&mut self.0.lock())
     }
 }

@@ -3,7 +3,7 @@
 use glam::{IVec2, UVec2};
 
 /// The cells from `min` up to but not including `max`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Rect {
     /// The first cell.
     pub min: IVec2,

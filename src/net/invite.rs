@@ -75,4 +75,10 @@ mod tests {
             assert!(error.contains("invite") && !error.contains("-_v7"), "{error}");
         }
     }
+
+    #[test]
+    fn fuzzed_invites_are_read_or_refused() {
+        let invite = Invite { address: "[::1]:4433".into(), fingerprint: [251; 32], token: [7; 16] };
+        crate::fuzzing::fuzz_text(500, "invite", &[&invite.to_string()], str::parse::<Invite>);
+    }
 }

@@ -2,7 +2,7 @@
 //!
 //! A frame is its length in four bytes, a message in postcard's encoding, and for some messages bytes after that.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -14,7 +14,7 @@ use super::invite::Token;
 use crate::world::store::{Blob, Key, MAX_DELTA_BYTES};
 
 /// Raise it when any message or any record of a saved world changes.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 pub const MAX_HELLO_BYTES: usize = 1024;
 pub const MAX_FRAME_BYTES: usize = MAX_DELTA_BYTES + (1 << 20);
 /// Of a user's name.
@@ -65,7 +65,7 @@ pub enum ToServer {
 pub enum ToClient {
     Welcome(Welcome),
     Part(Key),
-    /// With a parcel's bytes. It is on the disk, so to its author this is the acknowledgement.
+    /// With a parcel's bytes. It has its place in the order, but may not be on the disk yet.
     Edit {
         peer: PeerId,
         serial: u64,
@@ -82,6 +82,8 @@ pub enum ToClient {
     /// The next hash is that of the world as it is now.
     Audit,
     Hash(u128),
+    /// The acknowledgement: each of these peers' edits up to that serial are on the disk.
+    Stored(BTreeMap<PeerId, u64>),
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,17 +1,19 @@
 //! A server in this process, with our own clients and with ones that misbehave. `tests/suite/sharing.rs` has the rest.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use glam::IVec2;
+use parking_lot::Mutex;
 use quinn::{Connection, ConnectionError, Endpoint, RecvStream, SendStream};
 use tempfile::TempDir;
 
 use super::protocol::{Hello, MAX_FRAME_BYTES, ToClient, ToServer, Version, frame, read_frame};
 use super::*;
 use crate::editor::Session;
+use crate::fuzzing::fuzz;
 use crate::math::Rect;
-use crate::world::edit::delta::tests::{bad_deltas, land, raise, some_edit};
+use crate::world::edit::delta::tests::{bad_deltas, land, raise, records, some_edit};
 use crate::world::store::{Depot, Store};
 use crate::world::{Delta, Edit, Prop, rock};
 
@@ -32,10 +34,8 @@ impl Host {
     fn new() -> Self {
         let (folder, log) = (TempDir::new().unwrap(), Arc::<Mutex<Vec<String>>>::default());
         let (store, lines) = (Store::create(&folder.path().join("a.world"), &land()).unwrap(), log.clone());
-        let hosting = Hosting {
-            log: Arc::new(move |line| lines.lock().unwrap().push(line.into())),
-            ..Hosting::new(folder.path().into())
-        };
+        let hosting =
+            Hosting { log: Arc::new(move |line| lines.lock().push(line.into())), ..Hosting::new(folder.path().into()) };
         Self { server: Server::start(store, land(), hosting).unwrap(), log, _folder: folder }
     }
 
@@ -45,7 +45,7 @@ impl Host {
     }
 
     fn has_logged(&self, text: &str) -> bool {
-        self.log.lock().unwrap().iter().any(|line| line.contains(text))
+        self.log.lock().iter().any(|line| line.contains(text))
     }
 
     async fn knock(&self, hello: Vec<u8>, window: Option<u32>) -> Stranger {
@@ -192,6 +192,43 @@ fn bad_messages_and_floods_end_only_their_own_connection() {
 }
 
 #[test]
+fn fuzzed_messages_leave_the_server_and_the_others_in_agreement() {
+    let (host, runtime) = (Host::new(), tokio::runtime::Runtime::new().unwrap());
+    let (mut ann, depot) = (host.user("ann"), Depot::default());
+    let presence = Presence { eye: [1.0; 3], forward: [1.0; 3], brush: Some(([2.0; 3], 3.0)) };
+    let messages = [ToServer::Say("hello".into()), ToServer::Presence(presence), ToServer::Part([3; 16])];
+    let messages = messages.iter().map(|message| ("message".into(), postcard::to_stdvec(message).unwrap()));
+    let (mut stranger, mut serial) = (None, 0);
+    fuzz(100, messages.chain(records(&depot)), |name, bytes| {
+        serial += 2;
+        let edit = |serial, bytes: &[u8]| frame(&ToServer::Edit { serial }, bytes);
+        let sent = if name == "message" { frame(&(), bytes) } else { edit(serial, &zstd::bulk::compress(bytes, 1)?) };
+        ann.0.sync(&mut ann.1);
+        runtime.block_on(async {
+            let mut own = match stranger.take() {
+                Some(own) => own,
+                None => host.let_in(None).await,
+            };
+            // The answer to an empty edit shows that the message before it has been dealt with.
+            own.1.write_all(&[sent, edit(serial + 1, &depot.pack(&Delta::default())?.bytes)].concat()).await?;
+            let mut outcome = Ok(());
+            loop {
+                match tokio::time::timeout(PATIENCE, read_frame(&mut own.2, MAX_FRAME_BYTES)).await.unwrap() {
+                    Ok((ToClient::Edit { serial: last, .. }, _)) if last == serial + 1 => break,
+                    Ok((ToClient::Refused { cause, .. }, _)) => outcome = Err(anyhow::Error::msg(cause)),
+                    Ok(_) => {}
+                    Err(_) => anyhow::bail!(own.reason().await),
+                }
+            }
+            stranger = Some(own);
+            outcome
+        })
+    });
+    ann.edit(|_| Edit::Water(Some(7.0)));
+    assert!(host.user("bob").hash() == ann.hash() && !ann.2.contains(&News::Back));
+}
+
+#[test]
 fn clients_that_stall_are_dropped_while_the_others_go_on() {
     let host = Host::new();
     let (mut ann, mut bob) = (host.user("ann"), host.user("bob"));
@@ -216,8 +253,9 @@ fn a_copy_that_has_drifted_repairs_itself_and_keeps_its_history() {
     let (mut ann, mut bob) = (host.user("ann"), host.user("bob"));
     let first = bob.hash();
     bob.edit(|world| some_edit(world, 6));
-    let slip = raise(bob.1.world(), Rect::new(IVec2::ONE, IVec2::ONE), 0.001);
-    bob.0.confirmed_mut().apply(slip).unwrap();
+    let mut aside = Session::shared(bob.1.world().clone());
+    aside.apply("slip", raise(bob.1.world(), Rect::new(IVec2::ONE, IVec2::ONE), 0.001)).unwrap();
+    bob.0.drift_by(&aside.take_outbox()[0]);
     ann.until(|ann| ann.hash() != first);
     ann.edit(|world| some_edit(world, 7));
     bob.until(|bob| bob.2.contains(&News::Back));
@@ -244,6 +282,6 @@ fn chat_and_cameras_reach_the_others_and_the_log_keeps_text_as_text() {
     assert_eq!(Vec::from(cyd.0.chat().clone()), [Line { name: name.into(), text: text.into() }]);
     assert_eq!(Vec::from_iter(cyd.0.peers().map(|(_, peer)| peer.name.clone())), [name.into(), format!("{name} (2)")]);
     assert!(host.has_logged(r#""a\u{1b}[2J\"b" says "hi\n\"eve\" has left\u{202e}""#));
-    assert!(host.log.lock().unwrap().iter().all(|line| line.chars().all(|c| c.is_ascii() && !c.is_control())));
+    assert!(host.log.lock().iter().all(|line| line.chars().all(|c| c.is_ascii() && !c.is_control())));
     assert!(ann.0.say(" ").is_err() && (0..100).any(|_| ann.0.say("again").is_err()));
 }

@@ -324,4 +324,14 @@ mod tests {
             assert!(message.contains(named), "{keys}: {message}");
         }
     }
+
+    #[test]
+    fn fuzzed_recipes_are_read_or_refused() {
+        crate::fuzzing::fuzz_text(
+            500,
+            "a.tree",
+            &[include_str!("../../assets/species/oak.tree"), include_str!("../../assets/species/pine.tree")],
+            Recipe::parse,
+        );
+    }
 }

@@ -12,14 +12,12 @@ use super::grid::Grid;
 use super::import::Source;
 use super::pyramid::{Level, Pyramid};
 use super::relief::Relief;
-use super::subdivision;
+use super::subdivision::{self, Stencil};
 use crate::math::{Aabb, Rect};
 
 /// Subdivision goes on until samples are this close, or for this many steps.
 const FINEST_SPACING_M: f64 = 0.3;
 const MAX_SUBDIVISIONS: i32 = 8;
-/// Each level of displacement is this share of the one before. At a half, every scale is equally rough.
-const DISPLACEMENT_FALLOFF: f32 = 0.5;
 
 /// The terrain as a pyramid. Level 0 is the data, each level above has half the samples a side, and those below 0 are
 /// subdivided from it.
@@ -116,8 +114,8 @@ impl Heights {
 
     /// The most by which a level below 0 moves the samples that it adds.
     pub fn displacement_at(&self, level: i32) -> f32 {
-        let share = |level: i32| DISPLACEMENT_FALLOFF.powi(-level);
-        self.displacement_m * share(level) / (self.finest_level..0).map(share).sum::<f32>()
+        // Each level has half the share of the one before, so that every scale is equally rough.
+        self.displacement_m * power_of_two(level) as f32 / (1.0 - power_of_two(self.finest_level) as f32)
     }
 
     /// Whether `read` would find this whole area in memory. It never waits, but loads the rest in the background.
@@ -162,7 +160,7 @@ impl Heights {
     pub fn height_at_hand(&self, level: i32, xz_m: DVec2) -> f64 {
         let is_there = |level: &i32| {
             let at = (xz_m / self.spacing_m(*level)).clamp(DVec2::ZERO, self.cells(*level));
-            self.fetch(*level, Rect::new(at.as_ivec2(), IVec2::splat(2)))
+            self.fetch((*level).max(0), behind_cell(*level, at.as_ivec2()))
         };
         self.height_at((level..self.held_level()).find(is_there).unwrap_or(level.max(self.held_level())), xz_m)
     }
@@ -170,10 +168,26 @@ impl Heights {
     /// Bilinear in the samples of `level`.
     pub fn height_at(&self, level: i32, xz_m: DVec2) -> f64 {
         let at = (xz_m / self.spacing_m(level)).clamp(DVec2::ZERO, self.cells(level));
-        let mut corners = [0.0; 4];
-        self.read(level, Rect::new(at.as_ivec2(), IVec2::splat(2)), &mut corners);
-        let ([a, b, c, d], t) = (corners.map(f64::from), at.fract());
+        let ([a, b, c, d], t) = (self.corners(level, at.as_ivec2()).map(f64::from), at.fract());
         (a + (b - a) * t.x) * (1.0 - t.y) + (c + (d - c) * t.x) * t.y
+    }
+
+    /// What `read` gives for one cell, several times as fast below level 0.
+    fn corners(&self, level: i32, cell: IVec2) -> [f32; 4] {
+        if level >= 0 {
+            let mut corners = [0.0; 4];
+            self.read(level, behind_cell(level, cell), &mut corners);
+            return corners;
+        }
+        let mut stencil = Stencil::default();
+        self.read(0, behind_cell(level, cell), stencil.as_flattened_mut());
+        for finer in (level..0).rev() {
+            let own = cell >> (finer - level);
+            let four = subdivision::split(&stencil, own & !1, finer, self.displacement_at(finer));
+            let [x, y] = (own & 1).as_usizevec2().to_array();
+            stencil.iter_mut().zip(&four[y..]).for_each(|(row, wider)| row.copy_from_slice(&wider[x..x + 6]));
+        }
+        [stencil[2][2], stencil[2][3], stencil[3][2], stencil[3][3]]
     }
 
     /// Over these cells of `level`. It never waits, so for a small area below level 0 the bounds are looser until
@@ -196,6 +210,11 @@ impl Heights {
         let displaced_m: f32 = (self.finest_level..level.min(0)).map(|finer| self.displacement_at(finer)).sum();
         Relief { error_m: smooth_m + displaced_m, ..relief.widened(1.25 * self.displacement_m) }
     }
+}
+
+/// The stored samples that a cell's corners depend on: its own, or below level 0 a stencil of the data.
+fn behind_cell(level: i32, cell: IVec2) -> Rect {
+    if level >= 0 { Rect::new(cell, IVec2::splat(2)) } else { Rect::new((cell >> -level) - 2, IVec2::splat(6)) }
 }
 
 fn power_of_two(exponent: i32) -> f64 {
@@ -231,6 +250,13 @@ mod tests {
             for level in heights.finest_level()..heights.top_level() {
                 prop_assert_eq!(sample(&heights, level, 2 * cell), sample(&heights, level + 1, cell));
             }
+        }
+
+        #[test]
+        fn a_cell_has_the_corners_that_are_read(size in [2..40, 2..40], cell in [0..700, 0..700], level in -4..0) {
+            let (heights, mut read) = (rugged(size.into(), 0.5), [0.0; 4]);
+            heights.read(level, Rect::new(cell.into(), IVec2::splat(2)), &mut read);
+            prop_assert_eq!(heights.corners(level, cell.into()), read);
         }
 
         #[test]

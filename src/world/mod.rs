@@ -37,7 +37,7 @@ use anyhow::Result;
 use glam::{DVec2, DVec3, IVec2};
 
 pub use camera::{Camera, Lens};
-pub use edit::{Change, Delta, Dirty, Edit, Thing};
+pub use edit::{Change, Delta, Dirty, Edit, Merger, Thing};
 pub use export::ExportFormat;
 pub use forest::Forest;
 pub use grid::index_in;

@@ -19,7 +19,7 @@ const TOP_CELLS: i32 = 32;
 const WINDOW_SIDE: usize = 2 * PAGE_SIDE as usize + 3;
 const WINDOW_BLOCKS: i32 = 2 * PAGE_SIDE / BLOCK_CELLS;
 /// After an edit, squares of this many cells a side are measured again.
-const PATCH_CELLS: i32 = 4 * BLOCK_CELLS;
+const PATCH_CELLS: i32 = 2 * BLOCK_CELLS;
 const PATCH_WINDOW_SIDE: usize = PATCH_CELLS as usize + 3;
 
 #[derive(Clone)]
@@ -72,6 +72,9 @@ impl Pyramid {
 
     /// Brings the blocks and the coarser levels into step with these areas of level 0.
     pub fn refresh(&mut self, mut areas: Vec<Rect>) {
+        if areas.is_empty() {
+            return;
+        }
         let (mut window, mut fine) = ([[0.0; PATCH_WINDOW_SIDE]; PATCH_WINDOW_SIDE], Vec::new());
         for level in 0..self.levels.len() {
             let (below, rest) = self.levels.split_at_mut(level);

@@ -11,7 +11,7 @@ use winit::window::Window;
 use super::free_name;
 use super::interface::Interface;
 use super::panel::{Panel, Wishes};
-use super::screen::{Screen, Tries};
+use super::screen::{Prepared, Screen, Tries};
 use crate::app::cli::ViewArgs;
 use crate::app::gpu;
 use crate::gpu::{Device, Fault, Layers};
@@ -43,8 +43,14 @@ pub struct Lab<'a> {
 }
 
 impl<'a> Lab<'a> {
-    pub fn new(window: &Arc<Window>, world: Arc<World>, args: &'a ViewArgs, layers: Layers<'a>) -> Result<Self> {
-        let (screen, strategy) = (Screen::open(window, args, layers)?, gpu::strategy(args.strategy, &args.common));
+    pub fn new(
+        prepared: Prepared,
+        window: &Arc<Window>,
+        world: Arc<World>,
+        args: &'a ViewArgs,
+        layers: Layers<'a>,
+    ) -> Result<Self> {
+        let (screen, strategy) = (Screen::open(prepared, window, args)?, gpu::strategy(args.strategy, &args.common));
         Ok(Self {
             interface: Interface::new(window),
             panel: Panel::new(args.overlay),
@@ -98,7 +104,7 @@ impl<'a> Lab<'a> {
     pub fn start_again(&mut self, window: &Arc<Window>, world: &Arc<World>, error: anyhow::Error) -> Result<()> {
         let Some(&fault) = error.downcast_ref::<Fault>() else { return Err(error) };
         let tiles = self.renderer.as_ref().map_or(0, |renderer| renderer.tiles().full_capacity);
-        let shaders = self.device().replaced_shaders.lock().unwrap().clone();
+        let shaders = self.device().replaced_shaders.lock().clone();
         self.world = world.clone();
         loop {
             // A window can have only one swapchain, and the old device has the memory that the new one needs.
@@ -108,8 +114,9 @@ impl<'a> Lab<'a> {
             if fault == Fault::OutOfMemory && is_repeated && !self.args.common.reference {
                 self.most_tiles = (tiles / 2).max(LEAST_TILES);
             }
-            let Ok(screen) = Screen::open(window, self.args, self.layers) else { continue };
-            screen.device.replaced_shaders.lock().unwrap().clone_from(&shaders);
+            let prepared = Screen::prepare(window, self.args, self.layers);
+            let Ok(screen) = prepared.and_then(|prepared| Screen::open(prepared, window, self.args)) else { continue };
+            screen.device.replaced_shaders.lock().clone_from(&shaders);
             // It may be another GPU.
             if self.wishes.strategy.refusal(screen.device.adapter()).is_some() {
                 self.wishes.strategy = Strategy::default();
@@ -203,7 +210,7 @@ impl<'a> Lab<'a> {
     fn reload_shaders(&mut self) -> Result<()> {
         match self.shaders.try_iter().last() {
             Some(Ok(shaders)) => {
-                self.device().replaced_shaders.lock().unwrap().extend(shaders);
+                self.device().replaced_shaders.lock().extend(shaders);
                 let strategy = self.renderer().strategy();
                 self.rebuild(strategy)?;
                 eprintln!("Reloaded the shaders");

@@ -30,6 +30,7 @@ use super::cli::{Outputs, ViewArgs};
 use super::scene::Scene;
 use super::{gpu, render};
 use crate::gpu::Layers;
+use screen::{Prepared, Screen};
 use viewer::Viewer;
 
 const PICTURE_WITHOUT_DISPLAY: &str = "timberline.png";
@@ -44,13 +45,19 @@ pub fn run(args: &ViewArgs) -> Result<()> {
     if args.common.source.input.iter().any(|input| super::inputs::as_invite(input).is_some()) {
         args.common.source.scene.check_for_shared_world()?;
     }
-    let mut scene = Scene::load(&args.common)?;
-    args.common.capture.iter().try_for_each(|file| scene.check_output(file))?;
+    let load = || {
+        let scene = Scene::load(&args.common)?;
+        args.common.capture.iter().try_for_each(|file| scene.check_output(file)).map(|()| scene)
+    };
     let Ok(event_loop) = event_loop(args.common.capture.is_some()) else {
-        scene.poses.truncate(1);
-        scene.options.path = None;
+        let first_view = || {
+            let mut scene = load()?;
+            scene.poses.truncate(1);
+            scene.options.path = None;
+            Ok(scene)
+        };
         let outputs = Outputs { output: PICTURE_WITHOUT_DISPLAY.into(), ..Outputs::default() };
-        render::write(&scene, &args.common, args.strategy, &outputs)?;
+        render::write(first_view, &args.common, args.strategy, &outputs)?;
         let named = ["WAYLAND_DISPLAY", "DISPLAY"]
             .into_iter()
             .find(|name| env::var_os(name).is_some_and(|value| !value.is_empty()));
@@ -60,10 +67,13 @@ pub fn run(args: &ViewArgs) -> Result<()> {
         eprintln!("{cause}, so the view was written to {PICTURE_WITHOUT_DISPLAY}");
         return Ok(());
     };
-    let proxy = event_loop.create_proxy();
-    super::interrupt::divert(move || _ = proxy.send_event(()));
+    // The display must outlast the device.
+    let display = event_loop.owned_display_handle();
     gpu::with_layers(&args.common, |layers| {
-        let mut app = App { args, scene: Rc::new(scene), layers, viewer: None, outcome: Ok(()), farewell: Vec::new() };
+        let start = Some(gpu::open_while(|| Screen::prepare(&display, args, layers), load)?);
+        let proxy = event_loop.create_proxy();
+        super::interrupt::divert(move || _ = proxy.send_event(()));
+        let mut app = App { args, start, layers, viewer: None, outcome: Ok(()), farewell: Vec::new() };
         let outcome = event_loop.run_app(&mut app).context("the window system went away").and(app.outcome);
         match outcome {
             Err(error) if !app.farewell.is_empty() => Err(anyhow!("{error:#}. {}", app.farewell.join(". "))),
@@ -96,7 +106,8 @@ fn free_name(extension: &str) -> PathBuf {
 
 struct App<'a> {
     args: &'a ViewArgs,
-    scene: Rc<Scene>,
+    /// Until the window opens.
+    start: Option<(Prepared, Scene)>,
     layers: Layers<'a>,
     viewer: Option<Viewer<'a>>,
     outcome: Result<()>,
@@ -106,7 +117,8 @@ struct App<'a> {
 
 impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        match Viewer::open(event_loop, self.args, self.scene.clone(), self.layers) {
+        let Some((prepared, scene)) = self.start.take() else { return };
+        match Viewer::open(event_loop, self.args, Rc::new(scene), prepared, self.layers) {
             Ok(viewer) => self.viewer = Some(viewer),
             Err(error) => self.fail(event_loop, error),
         }

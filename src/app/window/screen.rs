@@ -22,11 +22,20 @@ pub struct Screen {
     pub device: Arc<Device>,
 }
 
+pub type Prepared = (Option<Arc<Device>>, Arc<Instance>);
+
 impl Screen {
-    pub fn open(window: &Arc<Window>, args: &ViewArgs, layers: Layers) -> Result<Self> {
-        let instance = Instance::new(Some(window.display_handle()?.as_raw()), layers)?;
+    /// The slow part of opening one, which needs no window yet. There is no device if the best one fails to open, since
+    /// it may not be the one that reaches the window.
+    pub fn prepare(display: &impl HasDisplayHandle, args: &ViewArgs, layers: Layers) -> Result<Prepared> {
+        let instance = Instance::new(Some(display.display_handle()?.as_raw()), layers)?;
+        Ok((gpu::open(&instance, None, &args.common).ok(), instance))
+    }
+
+    pub fn open((device, instance): Prepared, window: &Arc<Window>, args: &ViewArgs) -> Result<Self> {
         let surface = Surface::new(&instance, window.clone())?;
-        let device = gpu::open(&instance, Some(&surface), &args.common)?;
+        let device = device.filter(|device| device.serves(&surface));
+        let device = device.map_or_else(|| gpu::open(&instance, Some(&surface), &args.common), Ok)?;
         Ok(Self { swapchain: Swapchain::new(&device, surface, args.present)?, device })
     }
 }

@@ -17,6 +17,7 @@ use super::controls::{self, Controls};
 use super::editor::{Editor, Exit};
 use super::free_name;
 use super::lab::Lab;
+use super::screen::Prepared;
 use crate::app::cli::{ViewArgs, name_of};
 use crate::app::scene::Scene;
 use crate::formats;
@@ -52,6 +53,7 @@ impl<'a> Viewer<'a> {
         event_loop: &ActiveEventLoop,
         args: &'a ViewArgs,
         scene: Rc<Scene>,
+        prepared: Prepared,
         layers: Layers<'a>,
     ) -> Result<Self> {
         let mut editor = Editor::new(&scene, None, &args.common.source.name)?;
@@ -63,7 +65,7 @@ impl<'a> Viewer<'a> {
             .map_or(Size::from(LogicalSize::new(1280, 720)), |size| PhysicalSize::new(size.x, size.y).into());
         let attributes = Window::default_attributes().with_title("Timberline").with_inner_size(size);
         let window = Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
-        let (lab, now) = (Lab::new(&window, scene.world.clone(), args, layers)?, Instant::now());
+        let (lab, now) = (Lab::new(prepared, &window, scene.world.clone(), args, layers)?, Instant::now());
         let controls = Controls::new(scene, args.camera, args.common.show);
         eprintln!("Drawing on {}; drag to look, and Esc quits", lab.device().adapter().name);
         controls::KEYS.iter().for_each(|(keys, action)| eprintln!("  {keys:20} {action}"));

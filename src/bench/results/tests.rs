@@ -145,3 +145,9 @@ proptest! {
         prop_assert_eq!(compare(&odd, &results(&[("a", &[4.0, 5.0])])).is_ok(), runs > 0);
     }
 }
+
+#[test]
+fn fuzzed_results_are_compared_or_refused() {
+    let sound = results(&[("a", &[4.0, 5.0])]);
+    crate::fuzzing::fuzz_text(300, "a.json", &[&sound.to_json()], |text| compare(&Results::parse(text)?, &sound));
+}

@@ -5,10 +5,10 @@ use ::exr::prelude::{self as openexr, WritableImage};
 use ::tiff::encoder::{TiffEncoder, colortype};
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder, ImageFormat};
-use proptest::prelude::*;
 
 use super::*;
-use crate::formats::testing::{assert_refused, read_as, seeded};
+use crate::formats::testing::{assert_explains, assert_refused, read_as};
+use crate::fuzzing::{fuzz, more_files};
 
 /// A whole map, in its units.
 pub struct Loaded {
@@ -250,18 +250,14 @@ fn each_wrong_file_has_its_own_message() {
     }
 }
 
-proptest! {
-    #![proptest_config(seeded(128))]
-
-    #[test]
-    fn damaged_bytes_never_panic(damage in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..4)) {
-        for (name, mut bytes) in f_in_every_format() {
-            for (index, byte) in &damage {
-                *index.get_mut(&mut bytes) = *byte;
-            }
-            if let Ok(map) = read_as(name, &bytes, |path| read_with(path, &F_HINTS)) {
-                prop_assert_eq!(map.samples.len(), map.width * map.height);
-            }
-        }
-    }
+#[test]
+fn fuzzed_heightmaps_are_whole_or_refused_by_name() {
+    let samples = f_in_every_format().into_iter().map(|(name, bytes)| (name.into(), bytes));
+    fuzz(3000, samples.chain(more_files(&["tif", "asc", "exr", "hgt", "zip", "gz"])), |name, bytes| {
+        let outcome = read_as(name, bytes, |path| {
+            read_with(path, &if name.starts_with("f.") { F_HINTS } else { Hints::default() })
+        });
+        let whole = |map: Loaded| assert_eq!(map.samples.len(), map.width * map.height);
+        outcome.map(whole).inspect_err(|error| assert_explains(error, &[name]))
+    });
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::flatten::flatten;
@@ -53,12 +54,12 @@ impl Library {
 
     /// Sorted, and each names its file.
     pub fn warnings(&self) -> Vec<String> {
-        self.warnings.lock().unwrap().iter().cloned().collect()
+        self.warnings.lock().iter().cloned().collect()
     }
 
     /// All that were read, with their buffers, materials and textures.
     pub fn files(&self) -> Vec<PathBuf> {
-        self.files.lock().unwrap().iter().cloned().collect()
+        self.files.lock().iter().cloned().collect()
     }
 
     /// `users` are the component files that led here, outermost first.
@@ -75,12 +76,12 @@ impl Library {
 
     pub(super) fn bytes(&self, file: &Path) -> Result<Vec<u8>> {
         let bytes = read_bytes(file, MAX_FILE_BYTES)?;
-        self.files.lock().unwrap().insert(file.to_owned());
+        self.files.lock().insert(file.to_owned());
         Ok(bytes)
     }
 
     pub(super) fn warn(&self, file: &Path, warning: &str) {
-        self.warnings.lock().unwrap().insert(printable(&format!("{}: {warning}", file.display())));
+        self.warnings.lock().insert(printable(&format!("{}: {warning}", file.display())));
     }
 
     fn build(&self, source: Source, reader: Reader) -> Result<Arc<Model>> {

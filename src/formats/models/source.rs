@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
+use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -62,7 +63,7 @@ impl<'a> Source<'a> {
             return decode_data_uri(uri).with_context(|| format!("its data URI is damaged; {EXPORT_AGAIN}"));
         }
         let bytes = self.library.bytes(&locate(self.file, reference)?)?;
-        self.side_files.lock().unwrap().insert((reference.to_owned(), xxh3_128(&bytes)));
+        self.side_files.lock().insert((reference.to_owned(), xxh3_128(&bytes)));
         Ok(bytes)
     }
 
@@ -70,7 +71,7 @@ impl<'a> Source<'a> {
         let file = locate(self.file, reference).with_context(|| format!("model {reference}"))?;
         let model = self.library.read_within(&file, self.chain)?;
         // The library keeps one model for each content, so its address stands for that.
-        self.side_files.lock().unwrap().insert((reference.to_owned(), Arc::as_ptr(&model).addr() as u128));
+        self.side_files.lock().insert((reference.to_owned(), Arc::as_ptr(&model).addr() as u128));
         Ok(model)
     }
 
@@ -93,7 +94,7 @@ impl<'a> Source<'a> {
     pub fn side_files(&self) -> Result<SideFiles> {
         // Which textures fell past the limit depends on the threads, so the model is refused whole.
         TEXELS.spend(&self.texels, 0)?;
-        Ok(self.side_files.lock().unwrap().clone())
+        Ok(self.side_files.lock().clone())
     }
 }
 

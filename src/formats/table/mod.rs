@@ -107,7 +107,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::formats::testing::{assert_refused, seeded};
+    use crate::formats::testing::assert_refused;
 
     fn numbers(text: &str) -> Result<Vec<[f64; 2]>> {
         Table::parse(text, &["x", "top_y"])?.rows().map(|row| Ok([row.number(0)?, row.number(1)?])).collect()
@@ -159,7 +159,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(128))]
+        #![proptest_config(crate::seeded_cases(128))]
 
         #[test]
         fn any_dialect_round_trips(

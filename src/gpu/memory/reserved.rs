@@ -146,7 +146,7 @@ impl Reservation {
 
     /// A page with no memory unbinds.
     fn queue(&self, binds: impl Iterator<Item = (Place, Page)>) {
-        let mut binder = self.device.binder.lock().unwrap();
+        let mut binder = self.device.binder.lock();
         let index = binder.pending.iter().position(|binds| binds.image == self.image);
         let pending = match index {
             Some(index) => &mut binder.pending[index],
@@ -206,12 +206,12 @@ impl Binder {
 impl Device {
     /// Whether sparse binds are waiting to be submitted.
     pub fn has_pages_to_bind(&self) -> bool {
-        self.binder.lock().unwrap().pending.iter().any(|binds| binds.texels.len() + binds.opaque.len() > 0)
+        self.binder.lock().pending.iter().any(|binds| binds.texels.len() + binds.opaque.len() > 0)
     }
 
     /// Sends the binds that have gathered. The next submission will wait for them.
     pub fn bind_pages(&self) -> Result<()> {
-        let (_queues, mut binder) = (self.queue.lock().unwrap(), self.binder.lock().unwrap());
+        let (_queues, mut binder) = (self.queue.lock(), self.binder.lock());
         let (pending, mut texels, mut opaque) = (std::mem::take(&mut binder.pending), Vec::new(), Vec::new());
         for binds in &pending {
             let info = vk::SparseImageMemoryBindInfo::default().image(binds.image).binds(&binds.texels);

@@ -1,13 +1,14 @@
 //! The threads that cull and record.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{hint, iter};
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::RecordStrategy;
@@ -73,7 +74,7 @@ impl Crew {
         let (results, next) = (Vec::from_iter(jobs.iter().map(|_| Mutex::new(None))), AtomicUsize::new(0));
         let take_jobs = |thread: usize| {
             for index in iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|index| *index < jobs.len()) {
-                *results[index].lock().unwrap() = Some(work(&jobs[index], thread));
+                *results[index].lock() = Some(work(&jobs[index], thread));
             }
         };
         // Each worker holds a share of it until it is done, or panics.
@@ -92,6 +93,6 @@ impl Crew {
                 hint::spin_loop();
             }
         });
-        results.into_iter().filter_map(|result| result.into_inner().unwrap()).collect()
+        results.into_iter().filter_map(Mutex::into_inner).collect()
     }
 }

@@ -4,9 +4,8 @@ mod crew;
 mod encode;
 mod parallel;
 
-use std::sync::Mutex;
-
 use anyhow::Result;
+use parking_lot::Mutex;
 
 pub(super) use crew::Crew;
 pub(super) use parallel::LEAST_SHARE;
@@ -33,10 +32,10 @@ pub(super) fn frame(
     passes: &[Pass],
     queries: Option<&Queries>,
 ) -> Result<(Recorded, Vec<u32>)> {
-    pools.iter().for_each(|pool| pool.lock().unwrap().forget());
+    pools.iter().for_each(|pool| pool.lock().forget());
     let parts = parallel::record(crew, pools, passes, queries)?;
     let counts = Vec::from_iter(parts.iter().map(|parts| parts.len().max(1) as u32));
-    let mut pool = pools[0].lock().unwrap();
+    let mut pool = pools[0].lock();
     let recorded = pool.record(|commands| {
         queries.inspect(|queries| queries.reset(commands));
         let mut counted = 0;

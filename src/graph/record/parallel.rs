@@ -2,9 +2,9 @@
 //! side by side and a long list by all the threads at once.
 
 use std::ops::Range;
-use std::sync::Mutex;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use super::{Crew, encode};
 use crate::gpu::{CommandPool, Queries, Recorded};
@@ -67,7 +67,7 @@ pub fn record(
     let parts = Vec::from_iter(cut(&lengths, crew).into_iter().enumerate());
     let shares = Vec::from_iter(parts.chunk_by(|(_, (a, _)), (_, (b, _))| a == b));
     let shares = crew.map(Phase::Record, &shares, |share, thread| {
-        let mut pool = pools[thread].lock().unwrap();
+        let mut pool = pools[thread].lock();
         let record_part = |(number, (_, Part { pass, runs })): &(usize, (usize, Part))| {
             // Counts are numbered in the order of the frame, in which a pass without parts has one too.
             let count = (number + lengths[..*pass].iter().filter(|lists| lists.is_empty()).count()) as u32;

@@ -2,10 +2,11 @@
 
 use std::convert::Infallible;
 use std::net::ToSocketAddrs;
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
+use parking_lot::Mutex;
 use quinn::{Connection, ConnectionError, Endpoint, RecvStream, SendStream};
 use rustc_hash::FxHashSet;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -39,6 +40,9 @@ pub enum Incoming {
     /// All that was sent before is void, and what was not acknowledged must be sent again through this.
     Welcome(Box<(Welcome, World)>, UnboundedSender<Outgoing>),
     Edit(PeerId, Box<Delta>),
+    /// One's own edit of this serial comes next in the order.
+    Placed(u64),
+    /// Those up to this are on the server's disk.
     Acknowledged(u64),
     Message(ToClient),
     /// It is trying again.
@@ -79,7 +83,7 @@ impl Link {
     }
 
     fn take_connection(&self) -> Option<(Endpoint, Connection)> {
-        self.connection.lock().unwrap_or_else(PoisonError::into_inner).take()
+        self.connection.lock().take()
     }
 
     fn post(&self, incoming: Incoming) {
@@ -114,7 +118,7 @@ impl Link {
         let found = spawn_blocking(move || address.to_socket_addrs()).await?.context("cannot find that host")?;
         let address = found.min_by_key(|address| address.is_ipv6()).context("that host has no address")?;
         let (endpoint, connection) = quic::connect(address, self.invite.fingerprint, None).await?;
-        *self.connection.lock().unwrap_or_else(PoisonError::into_inner) = Some((endpoint, connection.clone()));
+        *self.connection.lock() = Some((endpoint, connection.clone()));
         let (mut to_server, mut from_server) = connection.open_bi().await?;
         to_server.write_all(&frame(&(Version::ours(), &self.hello), &[])).await?;
         let (ToClient::Welcome(welcome), _) = read_frame(&mut from_server, 8 * MAX_FRAME_BYTES).await? else {
@@ -159,11 +163,15 @@ impl Link {
             let (incoming, bytes) = match read_frame(&mut stream, MAX_FRAME_BYTES).await? {
                 (ToClient::Part(key), bytes) => {
                     self.depot.accept(&key, &bytes)?;
-                    known.lock().unwrap_or_else(PoisonError::into_inner).insert(key);
+                    known.lock().insert(key);
                     has_parts = true;
                     continue;
                 }
-                (ToClient::Edit { peer, serial }, _) if peer == you => (Incoming::Acknowledged(serial), 0),
+                (ToClient::Edit { peer, serial }, _) if peer == you => (Incoming::Placed(serial), 0),
+                (ToClient::Stored(serials), _) => match serials.get(&you) {
+                    Some(&serial) => (Incoming::Acknowledged(serial), 0),
+                    None => continue,
+                },
                 (ToClient::Edit { peer, .. }, bytes) => {
                     let (depot, is_slow) =
                         (self.depot.clone(), std::mem::take(&mut has_parts) || bytes.len() > QUICK_BYTES);
@@ -200,7 +208,7 @@ impl Link {
             let (depot, is_slow) = (self.depot.clone(), delta.has_kinds() || delta.bytes() > QUICK_BYTES);
             let parcel = if is_slow { spawn_blocking(move || depot.pack(&delta)).await? } else { depot.pack(&delta) }?;
             for key in parcel.keys {
-                if known.lock().unwrap_or_else(PoisonError::into_inner).insert(key) {
+                if known.lock().insert(key) {
                     stream.write_all(&frame(&ToServer::Part(key), &self.depot.shrunk(&key)?)).await?;
                 }
             }

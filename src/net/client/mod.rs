@@ -4,11 +4,12 @@ mod link;
 mod replica;
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use parking_lot::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::oneshot;
 
@@ -184,7 +185,7 @@ impl Client {
         }
     }
 
-    /// The number of edits that `sync` has taken and the server has not answered.
+    /// The number of edits that `sync` has taken and the server has neither stored nor refused.
     pub fn pending(&self) -> usize {
         self.replica.pending()
     }
@@ -252,7 +253,11 @@ impl Client {
                 self.peers.entry(author).and_modify(|peer| peer.edits += 1);
                 self.replica.receive(&delta)
             }
-            Incoming::Acknowledged(serial) => self.replica.acknowledge(serial),
+            Incoming::Placed(serial) => self.replica.place(serial),
+            Incoming::Acknowledged(serial) => {
+                self.replica.acknowledge(serial);
+                Ok(())
+            }
             Incoming::Message(message) => return self.hear(message),
             Incoming::Progress(progress) => return self.progress.replace(progress).and(None),
             Incoming::Welcome(both, outbox) => {
@@ -299,20 +304,23 @@ impl Client {
             ToClient::Hash(theirs) if Arc::strong_count(&self.hasher) == 1 => {
                 let (world, outbox, hasher) = (self.audited.take()?, self.outbox.clone()?, self.hasher.clone());
                 thread::spawn(move || {
-                    if hasher.lock().unwrap_or_else(PoisonError::into_inner).hash(&world).is_ok_and(|own| own != theirs)
-                    {
+                    if hasher.lock().hash(&world).is_ok_and(|own| own != theirs) {
                         let _ = outbox.send(Outgoing::Repair);
                     }
                 });
             }
-            ToClient::Hash(_) | ToClient::Welcome(_) | ToClient::Part(_) | ToClient::Edit { .. } => {}
+            ToClient::Hash(_)
+            | ToClient::Welcome(_)
+            | ToClient::Part(_)
+            | ToClient::Edit { .. }
+            | ToClient::Stored(_) => {}
         }
         None
     }
 
     #[cfg(test)]
-    pub(super) fn confirmed_mut(&mut self) -> &mut World {
-        self.replica.confirmed_mut()
+    pub(super) fn drift_by(&mut self, delta: &crate::world::Delta) {
+        self.replica.receive(delta).unwrap();
     }
 }
 

@@ -6,14 +6,16 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::world::store::MAX_DELTA_BYTES;
-use crate::world::{Delta, Dirty, World};
+use crate::world::{Delta, Dirty, Merger, World};
 
 /// While this many edits are on their way, later ones are joined into one.
 const WINDOW: usize = 8;
 const PIECE_BYTES: usize = MAX_DELTA_BYTES / 4;
 
 pub struct Replica {
-    confirmed: World,
+    confirmed: Merger,
+    /// Those that are in it, but may not be on the server's disk.
+    unstored: VecDeque<(u64, Arc<Delta>)>,
     sent: VecDeque<(u64, Arc<Delta>)>,
     unsent: VecDeque<Delta>,
     /// Whether the last of them is part of a step that may go on. A refusal takes back all that was joined.
@@ -26,22 +28,17 @@ pub struct Replica {
 
 impl Replica {
     pub fn new(confirmed: World) -> Self {
-        let (sent, unsent, is_open, serial, drift, is_stale) = Default::default();
-        Self { confirmed, sent, unsent, is_open, serial, drift, is_stale }
+        let (unstored, sent, unsent, is_open, serial, drift, is_stale) = Default::default();
+        Self { confirmed: Merger::new(confirmed), unstored, sent, unsent, is_open, serial, drift, is_stale }
     }
 
-    pub fn confirmed(&self) -> &World {
-        &self.confirmed
+    pub fn confirmed(&mut self) -> &World {
+        self.confirmed.world()
     }
 
-    #[cfg(test)]
-    pub fn confirmed_mut(&mut self) -> &mut World {
-        &mut self.confirmed
-    }
-
-    /// The number of one's own edits that the server has not answered.
+    /// The number of one's own edits that the server has neither stored nor refused.
     pub fn pending(&self) -> usize {
-        self.sent.len() + self.unsent.len()
+        self.unstored.len() + self.sent.len() + self.unsent.len()
     }
 
     pub fn push(&mut self, deltas: Vec<Delta>, goes_on: bool) {
@@ -78,19 +75,27 @@ impl Replica {
         self.confirm(delta)
     }
 
-    pub fn acknowledge(&mut self, serial: u64) -> Result<()> {
-        self.sent.pop_front_if(|(own, _)| *own == serial).map_or(Ok(()), |(_, delta)| self.confirm(&delta))
+    /// One's own edit has its place among the others'.
+    pub fn place(&mut self, serial: u64) -> Result<()> {
+        let Some((_, delta)) = self.sent.pop_front_if(|(own, _)| *own == serial) else { return Ok(()) };
+        self.unstored.push_back((serial, delta.clone()));
+        self.confirm(&delta)
+    }
+
+    /// One's own edits up to `serial` are on the server's disk.
+    pub fn acknowledge(&mut self, serial: u64) {
+        self.unstored.retain(|(own, _)| *own > serial);
     }
 
     pub fn refuse(&mut self, serial: u64) {
         self.sent.retain(|(own, _)| *own != serial);
-        (self.drift, self.is_stale) = (Dirty::everything(&self.confirmed), true);
+        (self.drift, self.is_stale) = (Dirty::everything(self.confirmed.world()), true);
     }
 
     /// Starts from a `world` that has one's own edits up to `serial` in it, and returns those to send again.
     pub fn restart(&mut self, world: World, serial: u64) -> impl Iterator<Item = (u64, Arc<Delta>)> {
-        (self.drift, self.is_stale, self.confirmed) = (Dirty::everything(&world), true, world);
-        self.sent.retain(|(own, _)| *own > serial);
+        (self.drift, self.is_stale, self.confirmed) = (Dirty::everything(&world), true, Merger::new(world));
+        self.sent = self.unstored.drain(..).chain(self.sent.drain(..)).filter(|(own, _)| *own > serial).collect();
         self.sent.iter().cloned()
     }
 
@@ -100,7 +105,7 @@ impl Replica {
         if !(self.is_stale || (is_idle && self.pending() == 0 && self.drift != Dirty::default())) {
             return None;
         }
-        let mut world = World { dirty: std::mem::take(&mut self.drift), ..self.confirmed.clone() };
+        let mut world = World { dirty: std::mem::take(&mut self.drift), ..self.confirmed.world().clone() };
         for delta in self.sent.iter().map(|(_, delta)| &**delta).chain(&self.unsent) {
             // One that no longer fits will be refused, with its cause.
             let _ = world.merge(delta);
@@ -110,6 +115,28 @@ impl Replica {
     }
 
     fn confirm(&mut self, delta: &Delta) -> Result<()> {
-        self.confirmed.merge(delta).map(|()| self.drift.add(self.confirmed.take_dirty()))
+        self.confirmed.merge(delta).map(|dirty| self.drift.add(dirty))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::editor::Session;
+    use crate::world::edit::delta::tests::{land, raise};
+
+    #[test]
+    fn an_edit_that_has_its_place_is_sent_again_unless_it_was_stored() {
+        let (mut replica, mut session) = (Replica::new(land()), Session::shared(land().into()));
+        for _ in 0..4 {
+            session.apply("raise", raise(session.world(), session.world().heights.whole(), 1.0)).unwrap();
+            replica.push(session.take_outbox(), false);
+            replica.send().unwrap();
+        }
+        (1..=3).for_each(|serial| replica.place(serial).unwrap());
+        replica.acknowledge(1);
+        assert_eq!(replica.pending(), 3);
+        // The server had stored one more than it had told of.
+        assert_eq!(Vec::from_iter(replica.restart(land(), 2).map(|(serial, _)| serial)), [3, 4]);
     }
 }

@@ -1,10 +1,11 @@
 //! One client, from its handshake on. Whatever it does wrong ends its own connection and no other.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use parking_lot::Mutex;
 use quinn::{Connection, ConnectionError, Endpoint, Incoming, RecvStream, SendStream};
 use rustc_hash::FxHashSet;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
@@ -30,8 +31,8 @@ const MESSAGES: (u32, u32) = (250, 1000);
 const LINES: (u32, u32) = (4, 60);
 const LOGGED_REFUSALS: (u32, u32) = (1, 20);
 const MAX_UPLOAD_BYTES: u64 = 4 << 30;
-/// So that no client can fill the queue that all share.
-const QUEUED_EDITS: usize = 2;
+/// Of one client, on their way to the disk. So none can fill the queue that all share.
+const QUEUED_EDITS: usize = 4;
 /// A client that takes less than this in `SILENCE` has stalled.
 const LEAST_PROGRESS_BYTES: usize = 16 << 10;
 
@@ -55,10 +56,6 @@ struct Guest {
 
 fn stalled() -> Passing {
     Passing(format!("it has stalled for more than the limit of {} s", SILENCE.as_secs()))
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Door {
@@ -94,7 +91,7 @@ impl Door {
         connection.close(if error.is::<Passing>() { AWAY } else { REFUSED }.into(), cause.as_bytes());
         match peer {
             Some(peer) => drop(self.requests.send(Request::Leave(peer, cause))),
-            None if lock(&self.refusals).take() => {
+            None if self.refusals.lock().take() => {
                 (self.log)(&format!("{} was refused: {}", connection.remote_address(), cause.escape_debug()));
             }
             None => {}
@@ -145,7 +142,7 @@ impl Door {
             timeout(3 * SILENCE, read_frame(&mut from_client, MAX_FRAME_BYTES)).await.with_context(stalled)??;
         let (ToServer::Want(wanted), _) = first else { bail!("a message is out of turn") };
         ensure!(
-            wanted.iter().all(|key| lock(&guest.known).remove(key)),
+            wanted.iter().all(|key| guest.known.lock().remove(key)),
             "it wants a part that the world does not have"
         );
         tokio::select! {
@@ -173,7 +170,7 @@ impl Guest {
         let mut batch = Arc::new(Batch { keys: wanted, frames: Vec::new() });
         loop {
             for key in &batch.keys {
-                if lock(&self.known).insert(*key) {
+                if self.known.lock().insert(*key) {
                     write(&mut stream, &frame(&ToClient::Part(*key), &self.depot.shrunk(key)?)).await?;
                     // A large download must not hold up the others' edits.
                     tokio::task::yield_now().await;
@@ -181,7 +178,9 @@ impl Guest {
             }
             write(&mut stream, &batch.frames).await?;
             backlog_bytes.fetch_sub(batch.frames.len(), Ordering::Relaxed);
-            batch = queue.recv().await.with_context(stalled)?;
+            // Whoever has ended the queue closes the connection.
+            let Some(next) = queue.recv().await else { return std::future::pending().await };
+            batch = next;
         }
     }
 
@@ -202,13 +201,13 @@ impl Guest {
                         MAX_UPLOAD_BYTES >> 30
                     );
                     spawn_blocking(move || depot.accept(&key, &bytes)).await?.map_err(malformed)?;
-                    lock(&self.known).insert(key);
+                    self.known.lock().insert(key);
                     continue;
                 }
                 ToServer::Edit { serial } => {
                     let permit = queued.clone().acquire_owned().await?;
                     let edit = spawn_blocking(move || depot.unpack(bytes)).await?.map_err(malformed)?;
-                    Request::Edit { peer, serial, edit: edit.into(), _permit: permit }
+                    Request::Edit { peer, serial, edit: edit.into(), permit }
                 }
                 ToServer::Say(text) => {
                     ensure!(lines.take(), "it sends more than the limit of {} lines a second", LINES.0);

@@ -1,4 +1,4 @@
-//! The thread that owns the world. It puts edits in order, and tells of them once they are on the disk.
+//! The thread that owns the world. It puts edits in order, tells of them, and acknowledges those that are on the disk.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -12,14 +12,15 @@ use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
 use super::Log;
 use super::home::Home;
+use super::scribe::{Entries, Entry, Scribe};
 use crate::net::protocol::{AWAY, Hello, Line, Passing, PeerId, Presence, ToClient, Welcome, put_frame};
-use crate::world::store::{Depot, Hasher, Key, Parcel, Parts, Store};
-use crate::world::{Delta, World};
+use crate::world::store::{Depot, Edition, Hasher, Key, Parcel, Parts, Store};
+use crate::world::{Delta, Merger, World};
 
 pub const MAX_CLIENTS: usize = 64;
 /// A client that is this far behind is dropped. It catches up from the world when it comes back.
 const MAX_BACKLOG_BYTES: usize = 128 << 20;
-/// Under load, edits wait this long for others to share a write and a packet with.
+/// Under load, edits wait this long for others to share a packet with.
 const GATHERING: Duration = Duration::from_millis(4);
 const AUDIT_INTERVAL: Duration = Duration::from_secs(2);
 /// The journal is folded into a save when it is this large or long, or when nothing has happened for this long.
@@ -56,12 +57,13 @@ pub enum Request {
         peer: PeerId,
         serial: u64,
         edit: Box<(Delta, Parcel)>,
-        _permit: OwnedSemaphorePermit,
+        permit: OwnedSemaphorePermit,
     },
     Say(PeerId, String),
     Presence(PeerId, Presence),
     Leave(PeerId, String),
     Hashed(Box<Hasher>, Result<u128>),
+    Stored(BTreeMap<PeerId, u64>),
     Stop,
 }
 
@@ -71,8 +73,8 @@ struct Member {
 }
 
 pub struct Keeper {
-    store: Store,
-    world: World,
+    scribe: Scribe,
+    merger: Merger,
     depot: Arc<Depot>,
     home: Home,
     log: Log,
@@ -83,7 +85,7 @@ pub struct Keeper {
     /// The latest, for an author who may have lost the connection before hearing of one.
     refusals: Vec<(u128, u64, String)>,
     /// What is neither stored nor told yet.
-    parcels: Vec<Parcel>,
+    entries: Vec<Entry>,
     batch: Batch,
     /// The deltas since the last save, and their bytes.
     journal: (usize, usize),
@@ -98,11 +100,12 @@ impl Keeper {
     pub fn new(mut store: Store, world: World, home: Home, log: Log, requests: mpsc::Sender<Request>) -> Result<Self> {
         store.save(&world)?;
         let serials = postcard::from_bytes(&store.note()?).unwrap_or_default();
-        let (depot, members, admitted, refusals, parcels, batch, journal) = Default::default();
+        let (depot, members, admitted, refusals, entries, batch, journal) = Default::default();
         let (hasher, audit) = (Some(Box::default()), (Instant::now(), false));
+        let own = requests.clone();
         Ok(Self {
-            store,
-            world,
+            scribe: Scribe::start(store, move |serials| drop(own.send(Request::Stored(serials))))?,
+            merger: Merger::new(world),
             depot,
             home,
             log,
@@ -110,7 +113,7 @@ impl Keeper {
             admitted,
             serials,
             refusals,
-            parcels,
+            entries,
             batch,
             journal,
             hasher,
@@ -127,28 +130,38 @@ impl Keeper {
             let latest = Instant::now() + GATHERING;
             while let Some(request) = next {
                 if let Request::Stop = request {
-                    return self.flush().and_then(|()| self.save());
+                    return self.stop(inbox);
                 }
                 self.handle(request)?;
                 let now = Instant::now();
                 next = if now < latest { inbox.recv_timeout(due.saturating_duration_since(now)).ok() } else { None };
             }
-            if !self.parcels.is_empty() {
+            if !self.entries.is_empty() {
                 edited = Instant::now();
             }
             self.begin_audit();
             told = Instant::now();
             self.flush()?;
-            if self.journal.0 >= JOURNAL_DELTAS || self.journal.1 >= JOURNAL_BYTES || edited.elapsed() > CALM {
+            let (deltas, bytes) = self.journal;
+            if deltas >= JOURNAL_DELTAS || bytes >= JOURNAL_BYTES || (deltas > 0 && edited.elapsed() > CALM) {
                 self.save()?;
             }
+            self.scribe.check()?;
         }
+    }
+
+    /// Authors are told of all that reaches the disk.
+    fn stop(mut self, inbox: &mpsc::Receiver<Request>) -> Result<()> {
+        self.flush()?;
+        let saved = self.save().map(drop);
+        inbox.try_iter().filter(|it| matches!(it, Request::Stored(_))).try_for_each(|stored| self.handle(stored))?;
+        self.flush().and(saved).and_then(|()| self.scribe.finish())
     }
 
     fn handle(&mut self, request: Request) -> Result<()> {
         match request {
             Request::Join(newcomer, answer) => drop(answer.send(self.admit(newcomer)?)),
-            Request::Edit { peer, serial, edit, .. } => self.edit(peer, serial, *edit),
+            Request::Edit { peer, serial, edit, permit } => self.edit(peer, serial, *edit, permit),
             Request::Say(peer, text) => {
                 if let Some(name) = self.members.get(&peer).map(|member| member.own.hello.name.clone()) {
                     (self.log)(&format!("{name:?} says {text:?}"));
@@ -168,6 +181,7 @@ impl Keeper {
                 self.hasher = Some(hasher);
                 self.tell(&ToClient::Hash(hash?));
             }
+            Request::Stored(serials) => self.tell(&ToClient::Stored(serials)),
             Request::Stop => {}
         }
         Ok(())
@@ -191,8 +205,7 @@ impl Keeper {
         self.admitted += 1;
         self.tell(&ToClient::Joined(self.admitted, name.clone()));
         self.flush()?;
-        self.save()?;
-        let (edition, parts) = self.store.edition()?;
+        let (edition, parts) = self.save()?;
         let peer = |(&peer, member): (&PeerId, &Member)| (peer, member.own.hello.name.clone(), member.presence);
         let welcome = Welcome {
             you: self.admitted,
@@ -216,25 +229,24 @@ impl Keeper {
         }
     }
 
-    fn edit(&mut self, peer: PeerId, serial: u64, (delta, parcel): (Delta, Parcel)) {
+    fn edit(&mut self, peer: PeerId, serial: u64, (delta, parcel): (Delta, Parcel), permit: OwnedSemaphorePermit) {
         let Some(Hello { author, name, .. }) = self.members.get(&peer).map(|member| &member.own.hello) else { return };
         self.serials.retain(|(known, _)| known != author);
         self.serials.push((*author, serial));
         self.serials.drain(..self.serials.len().saturating_sub(REMEMBERED_AUTHORS));
-        if let Err(error) = self.world.merge(&delta) {
+        if let Err(error) = self.merger.merge(&delta) {
             let cause = format!("{error:#}");
             (self.log)(&format!("an edit by {name:?} was refused: {}", cause.escape_debug()));
             self.refusals.push((*author, serial, cause.clone()));
             self.refusals.drain(..self.refusals.len().saturating_sub(REMEMBERED_AUTHORS));
             return self.tell(&ToClient::Refused { peer, serial, cause });
         }
-        self.world.take_dirty();
         self.journal =
             (self.journal.0 + 1, self.journal.1 + delta.bytes() + parcel.bytes.len() + parcel.keys.len() * (1 << 20));
         self.audit.1 = true;
         put_frame(&mut self.batch.frames, &ToClient::Edit { peer, serial }, &parcel.bytes);
         self.batch.keys.extend(&parcel.keys);
-        self.parcels.push(parcel);
+        self.entries.push(Entry { peer, serial, parcel, _permit: permit });
     }
 
     fn tell(&mut self, message: &ToClient) {
@@ -244,7 +256,7 @@ impl Keeper {
     fn begin_audit(&mut self) {
         let is_due = self.audit.1 && self.audit.0.elapsed() >= AUDIT_INTERVAL && !self.members.is_empty();
         if let Some(mut hasher) = self.hasher.take_if(|_| is_due) {
-            let (world, requests) = (self.world.clone(), self.requests.clone());
+            let (world, requests) = (self.merger.world().clone(), self.requests.clone());
             self.audit = (Instant::now(), false);
             self.tell(&ToClient::Audit);
             std::thread::spawn(move || {
@@ -254,11 +266,10 @@ impl Keeper {
         }
     }
 
-    /// Nobody hears of an edit before it is on the disk.
     fn flush(&mut self) -> Result<()> {
-        let parcels = std::mem::take(&mut self.parcels);
-        if !parcels.is_empty() {
-            self.store.append(&Vec::from_iter(&parcels), &self.depot, &postcard::to_stdvec(&self.serials)?)?;
+        if !self.entries.is_empty() {
+            let (list, note) = (std::mem::take(&mut self.entries), postcard::to_stdvec(&self.serials)?);
+            self.scribe.append(Entries { list, depot: self.depot.clone(), note });
         }
         let batch = Arc::new(std::mem::take(&mut self.batch));
         let is_behind = |Member { own, .. }: &Member| {
@@ -278,7 +289,9 @@ impl Keeper {
         Ok(())
     }
 
-    fn save(&mut self) -> Result<()> {
-        if std::mem::take(&mut self.journal).0 > 0 { self.store.save(&self.world) } else { Ok(()) }
+    /// Only just after a flush. It waits, or users could build for as long on edits that a kill would put in another order.
+    fn save(&mut self) -> Result<(Edition, Parts)> {
+        let has_changed = std::mem::take(&mut self.journal).0 > 0;
+        self.scribe.save(has_changed.then(|| self.merger.world()))
     }
 }

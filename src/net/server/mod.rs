@@ -1,8 +1,9 @@
-//! A server: one thread that owns the world and its file, and another for all connections.
+//! A server: one thread owns the world, one its file, and one all connections.
 
 mod connection;
 mod home;
 mod keeper;
+mod scribe;
 
 use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
 use std::path::PathBuf;
@@ -22,6 +23,8 @@ use keeper::{Keeper, Request};
 
 /// An address for examples (RFC 5737), which only serves to ask the system for its route. Nothing is sent to it.
 const ELSEWHERE: (Ipv4Addr, u16) = (Ipv4Addr::new(192, 0, 2, 1), 9);
+/// Closing a connection discards what is still to be sent, so the last acknowledgements get this long.
+const LAST_WORDS: Duration = Duration::from_millis(300);
 
 type Log = Arc<dyn Fn(&str) + Send + Sync>;
 
@@ -102,6 +105,7 @@ impl Server {
                     () = door.admit(&endpoint) => {}
                     _ = has_ended => {}
                 }
+                let _ = tokio::time::timeout(LAST_WORDS, endpoint.wait_idle()).await;
                 endpoint.close(AWAY.into(), b"the server has stopped");
                 let _ = tokio::time::timeout(Duration::from_secs(1), endpoint.wait_idle()).await;
             });

@@ -1,8 +1,9 @@
 //! Hands each body's touches to rapier, as its contacts with one collider that stands for all the ground.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use glam::{Quat, Vec3};
+use parking_lot::Mutex;
 use rapier3d::geometry::{ContactData, ContactManifold, ContactManifoldData};
 use rapier3d::parry::query::details::NormalConstraints;
 use rapier3d::parry::query::{
@@ -51,7 +52,7 @@ impl Footings {
 
     /// It uses up `touches`.
     pub fn set(&self, shape: &dyn Shape, bearing: &Bearing, touches: &mut [Touch]) {
-        let (mut all, mut rest) = (self.lock(), touches);
+        let (mut all, mut rest) = (self.0.lock(), touches);
         let sides = all.entry(address(shape)).or_default();
         sides.clear();
         while let Some(first) = most(rest, |touch| -bearing.least_gap_m(touch))
@@ -71,7 +72,7 @@ impl Footings {
 
     /// Takes a body's touches along with a move that is too small to change them.
     pub fn shift(&self, shape: &dyn Shape, by: Vec3, turn: Quat) {
-        for side in self.lock().get_mut(&address(shape)).into_iter().flatten() {
+        for side in self.0.lock().get_mut(&address(shape)).into_iter().flatten() {
             for touch in &mut side.touches[..side.count] {
                 let before = touch.point;
                 touch.point = turn * before;
@@ -81,11 +82,7 @@ impl Footings {
     }
 
     pub fn remove(&self, shape: &dyn Shape) {
-        self.lock().remove(&address(shape));
-    }
-
-    fn lock(&self) -> MutexGuard<'_, FxHashMap<usize, Vec<Side>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().remove(&address(shape));
     }
 }
 
@@ -146,7 +143,7 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Footings {
             (_, true) => (first, first_from_second.inverse(), true),
             _ => return Err(Unsupported),
         };
-        let all = self.lock();
+        let all = self.0.lock();
         let sides = all.get(&address(shape)).map_or(&[][..], Vec::as_slice);
         // The solver refers to manifolds by their places in the list, so it must never shrink.
         manifolds.resize_with(manifolds.len().max(sides.len()), ContactManifold::new);

@@ -4,9 +4,10 @@ mod model;
 mod trunk;
 
 use std::any::Any;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use glam::{DVec3, Quat, Vec3};
+use parking_lot::Mutex;
 use rapier3d::prelude::{Pose, SharedShape};
 use rustc_hash::FxHashMap;
 
@@ -110,7 +111,7 @@ impl Shapes {
 
     /// Drops the scaled copies that nothing uses, and the fits of kinds that are gone.
     pub fn sweep(&self) {
-        let mut fits = self.fits();
+        let mut fits = self.0.lock();
         let is_used = |fit: &Fit| Arc::strong_count(&fit.shape.0) > 1;
         fits.retain(|&(.., scale), (_, fit)| scale == 1.0_f32.to_bits() || fit.as_ref().is_some_and(is_used));
         let mut holders = FxHashMap::<usize, usize>::default();
@@ -120,10 +121,6 @@ impl Shapes {
 
     fn cached(&self, source: Source, shape: Shape, scale: f32, fit: impl FnOnce() -> Option<Fit>) -> Option<Fit> {
         let key = (Arc::as_ptr(&source).addr(), shape, scale.to_bits());
-        self.fits().entry(key).or_insert_with(|| (source, fit())).1.clone()
-    }
-
-    fn fits(&self) -> MutexGuard<'_, FxHashMap<Key, (Source, Option<Fit>)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().entry(key).or_insert_with(|| (source, fit())).1.clone()
     }
 }

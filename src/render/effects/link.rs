@@ -1,8 +1,7 @@
 //! From an effect's file to shaders and the bytes of their parameters, with every mismatch between the two named.
 
-use std::sync::Mutex;
-
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use parking_lot::Mutex;
 use spirq::prelude::{DescriptorType, ReflectConfig, Type, Variable};
 use spirq::ty::ScalarType;
 
@@ -25,7 +24,7 @@ pub struct Linked {
 /// linked once and kept.
 pub fn link(effect: &Effect) -> Result<&'static [Linked]> {
     static KEPT: Mutex<Vec<(Effect, &'static [Linked])>> = Mutex::new(Vec::new());
-    let mut kept = KEPT.lock().unwrap();
+    let mut kept = KEPT.lock();
     if let Some((_, linked)) = kept.iter().find(|(known, _)| known == effect) {
         return Ok(linked);
     }

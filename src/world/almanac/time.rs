@@ -129,4 +129,13 @@ mod tests {
         assert_eq!(later(-1e300), "0001-01-01T00:00:00Z");
         assert_eq!(later(f64::NAN), "2000-01-01T12:00:00Z");
     }
+
+    #[test]
+    fn fuzzed_times_are_finite_or_refused() {
+        crate::fuzzing::fuzz_text(500, "time", &["2027-06-21T05:30:10.5+02:00", "2027-06-21 05:30"], |text| {
+            let time = text.parse::<Time>().map_err(anyhow::Error::msg)?;
+            assert!(time.moment().seconds_since_j2000().is_finite());
+            Ok(())
+        });
+    }
 }

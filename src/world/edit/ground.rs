@@ -92,7 +92,7 @@ impl Heights {
 }
 
 impl World {
-    /// Each part is an area and its new rows. No two share a page.
+    /// Each part is an area and its new rows. No two share a page. The coarser levels are left to be refreshed.
     pub(super) fn sculpt(&mut self, parts: &[(Rect, &[f32])]) -> Result<Patch> {
         let size = self.heights.size();
         for &(area, samples) in parts {
@@ -113,7 +113,6 @@ impl World {
         }
         let mut heights = self.heights.clone();
         parts.iter().filter(|(area, _)| !area.is_empty()).for_each(|&(area, samples)| heights.write(area, samples));
-        heights.pyramid.refresh(areas().collect());
         // The level ground that stands in for an unreadable page must not become part of the map.
         heights.check()?;
         // What is near two areas is listed twice, and found once.

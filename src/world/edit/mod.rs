@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-pub use delta::Delta;
+pub use delta::{Delta, Merger};
 pub use ground::sunk_m;
 pub use patch::Patch;
 pub use thing::{Change, Thing};
@@ -140,7 +140,11 @@ impl World {
     pub fn apply_for_patch(&mut self, edit: Edit) -> Result<Patch> {
         let mut patch = Patch::default();
         match edit {
-            Edit::Heights { area, samples } => return self.sculpt(&[(area, &samples)]),
+            Edit::Heights { area, samples } => {
+                let inverse = self.sculpt(&[(area, &samples)])?;
+                self.heights.pyramid.refresh(Vec::from_iter(Some(area).filter(|area| !area.is_empty())));
+                return Ok(inverse);
+            }
             Edit::Paint { area, paint } => return self.repaint(area, paint),
             Edit::Things(changes) => {
                 changes.iter().filter_map(|change| change.after.as_ref()).try_for_each(checks::thing)?;

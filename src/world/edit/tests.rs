@@ -83,7 +83,7 @@ pub fn state(world: &World) -> impl PartialEq + use<> {
 }
 
 /// The samples and blocks of each.
-fn levels(heights: &Heights) -> Vec<(Vec<u32>, Vec<crate::world::Relief>)> {
+pub fn levels(heights: &Heights) -> Vec<(Vec<u32>, Vec<crate::world::Relief>)> {
     let level = |level: i32| {
         let blocks = Rect::new(IVec2::ZERO, heights.cells(level).ceil().as_ivec2() + 1).coarsened(16).cells();
         let blocks = blocks.map(|block| heights.relief(level, Rect::new(16 * block, IVec2::ONE)));

@@ -191,3 +191,8 @@ fn unusable_pictures_are_refused_by_line() {
         assert_refused(Ground::parse(&text, folder.path(), 16), &["line 3", name, cause]);
     }
 }
+
+#[test]
+fn fuzzed_materials_are_read_or_refused() {
+    crate::fuzzing::fuzz_text(40, "a.toml", &[BUILT_IN], |text| Ground::parse(text, "".as_ref(), 8));
+}

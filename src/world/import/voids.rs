@@ -119,7 +119,6 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::formats::testing::seeded;
 
     #[test]
     fn a_hole_in_a_slope_is_filled_without_a_step() {
@@ -140,7 +139,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded(64))]
+        #![proptest_config(crate::seeded_cases(64))]
 
         #[test]
         fn valid_samples_stay_and_bound_the_rest(

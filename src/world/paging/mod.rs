@@ -7,11 +7,12 @@ pub(super) mod packing;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, SyncSender};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::{fs, io, thread};
 
 use anyhow::{Result, bail};
 use lru::LruCache;
+use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use self::file::PageFile;
@@ -80,7 +81,7 @@ impl Pager {
             if let Some(&metres) = self.metres.get() {
                 Arc::make_mut(&mut samples).iter_mut().for_each(|sample| *sample = metres.of(*sample));
             }
-            let mut cache = self.cache();
+            let mut cache = self.cache.lock();
             cache.queued.remove(&slot.offset);
             cache.pages.put(slot.offset, samples.clone());
             samples
@@ -88,12 +89,12 @@ impl Pager {
     }
 
     pub fn cached(&self, slot: Slot) -> Option<Samples> {
-        self.cache().pages.get(&slot.offset).cloned()
+        self.cache.lock().pages.get(&slot.offset).cloned()
     }
 
     /// Whether the page is in the cache. If not, it is loaded in the background.
     pub fn fetch(&self, slot: Slot) -> bool {
-        let mut cache = self.cache();
+        let mut cache = self.cache.lock();
         let is_cached = cache.pages.promote(&slot.offset);
         if !is_cached && !cache.queued.contains(&slot.offset) && self.loader.try_send(slot).is_ok() {
             cache.queued.insert(slot.offset);
@@ -104,7 +105,7 @@ impl Pager {
     /// From now on pages are read as metres.
     pub fn rescale(&self, metres: Linear) {
         self.metres.get_or_init(|| metres);
-        self.cache().pages.clear();
+        self.cache.lock().pages.clear();
     }
 
     pub fn check(&self) -> Result<()> {
@@ -133,10 +134,6 @@ impl Pager {
 
     fn folder(&self) -> PathBuf {
         self.path.as_ref().and_then(|path| path.parent()).map_or_else(std::env::temp_dir, Into::into)
-    }
-
-    fn cache(&self) -> MutexGuard<'_, Cache> {
-        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

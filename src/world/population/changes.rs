@@ -1,8 +1,9 @@
 //! Finding and changing a few objects among many, without sorting them all again.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use glam::{DVec2, Vec3Swizzles};
+use parking_lot::Mutex;
 
 use super::{Extent, Kind, Object, Population, STAND_OBJECTS, Stand};
 use crate::math::Aabb;
@@ -28,7 +29,7 @@ impl List {
 
     fn write(&mut self, changes: &[(usize, Object)]) {
         if Arc::get_mut(&mut self.objects).is_none() {
-            let spare = self.spare.lock().ok().and_then(|mut spare| Arc::into_inner(spare.take()?));
+            let spare = self.spare.lock().take().and_then(Arc::into_inner);
             let own = spare.map_or_else(
                 || self.objects.to_vec(),
                 |mut spare| {

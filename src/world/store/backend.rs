@@ -3,9 +3,10 @@
 use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow, bail, ensure};
+use parking_lot::{Mutex, MutexGuard};
 use positioned_io::{RandomAccessFile, ReadAt, WriteAt};
 use redb::{BackendError, StorageBackend};
 
@@ -105,7 +106,7 @@ impl Backend {
     }
 
     fn shield(&self) -> Option<MutexGuard<'_, Shield>> {
-        self.shield.as_ref().map(|shield| shield.lock().unwrap_or_else(PoisonError::into_inner))
+        self.shield.as_ref().map(|shield| shield.lock())
     }
 }
 

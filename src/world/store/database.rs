@@ -3,9 +3,10 @@
 use std::fmt::Display;
 use std::io::ErrorKind;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow, ensure};
+use parking_lot::Mutex;
 use redb::{Database, ReadOnlyTable, ReadableDatabase, ReadableTable, ReadableTableMetadata};
 use redb::{TableDefinition, TableError, WriteTransaction};
 use rustc_hash::FxHashSet;
@@ -149,7 +150,7 @@ pub fn commit(database: &Database, old: &Index, pack: impl FnOnce(&Packer) -> Re
     let (parts, failure) = (Mutex::new(writing.open_table(PARTS).map_err(unwritable)?), OnceLock::new());
     let insert = |key: &Key, bytes: &[u8]| {
         let packed = shrunk(bytes)?;
-        let mut parts = parts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut parts = parts.lock();
         // Only the first failure tells the cause.
         let explain = |error| anyhow!(String::clone(failure.get_or_init(|| unwritable(error).to_string())));
         parts.insert(key, &*packed).map(drop).map_err(explain)
@@ -165,7 +166,7 @@ pub fn commit(database: &Database, old: &Index, pack: impl FnOnce(&Packer) -> Re
         head.insert(ROOT, &*postcard::to_stdvec(&root).expect("keys are plain bytes"))?;
         Ok::<_, redb::Error>(())
     };
-    finish(parts.into_inner().unwrap_or_else(PoisonError::into_inner)).map_err(unwritable)?;
+    finish(parts.into_inner()).map_err(unwritable)?;
     writing.commit().map_err(unwritable)?;
     Ok((new, root))
 }

@@ -1,10 +1,11 @@
 //! Parts on their way between machines, in a file that has no name. A key is never made into a path.
 
 use std::fs::File;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
 use positioned_io::{RandomAccessFile, ReadAt, WriteAt};
 use rustc_hash::FxHashMap;
 
@@ -36,12 +37,12 @@ struct Shelves {
 impl Depot {
     /// Whether it holds that part already.
     pub fn has(&self, key: &Key) -> bool {
-        self.shelves().places.contains_key(key)
+        self.shelves.lock().places.contains_key(key)
     }
 
     /// A part as it is sent.
     pub fn shrunk(&self, key: &Key) -> Result<Vec<u8>> {
-        let place = self.shelves().places.get(key).copied();
+        let place = self.shelves.lock().places.get(key).copied();
         let (file, (offset, length)) = self.file.get().zip(place).context("a part was not sent")?;
         let mut bytes = vec![0; length];
         file.read_exact_at(offset, &mut bytes).context("cannot read from the temporary folder")?;
@@ -90,7 +91,7 @@ impl Depot {
     }
 
     fn put(&self, key: &Key, shrunk: &[u8]) -> Result<()> {
-        let mut shelves = self.shelves();
+        let mut shelves = self.shelves.lock();
         if self.file.get().is_none() {
             let file: File = tempfile::tempfile().context(NO_ROOM)?;
             let _ = self.file.set(RandomAccessFile::try_new(file)?);
@@ -102,9 +103,5 @@ impl Depot {
             shelves.end += shrunk.len() as u64;
         }
         Ok(())
-    }
-
-    fn shelves(&self) -> MutexGuard<'_, Shelves> {
-        self.shelves.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

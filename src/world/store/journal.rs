@@ -9,7 +9,7 @@ use super::database::{self, Parts, damaged};
 use super::delta::DeltaRecord;
 use super::parts::{Blob, Key, Unpacker};
 use super::{Depot, Parcel, Store, cannot};
-use crate::world::World;
+use crate::world::{Merger, World};
 
 /// A saved world, as the parts that it is made of.
 #[derive(Clone)]
@@ -21,12 +21,11 @@ pub struct Edition {
 }
 
 pub(super) fn replay(base: &World, journal: &[Vec<u8>], unpacker: &Unpacker) -> Result<World> {
-    let mut world = base.clone();
+    let mut merger = Merger::new(base.clone());
     for bytes in journal {
-        world.merge(&DeltaRecord::read(bytes)?.delta(unpacker)?).map_err(damaged)?;
+        merger.merge(&DeltaRecord::read(bytes)?.delta(unpacker)?).map_err(damaged)?;
     }
-    world.take_dirty();
-    Ok(world)
+    Ok(merger.world().clone())
 }
 
 impl Store {

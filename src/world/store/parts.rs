@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, ensure};
 use image::{ImageBuffer, Pixel};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::de::DeserializeOwned;
@@ -87,7 +87,7 @@ impl<'a> Packer<'a> {
     pub fn bytes(&self, bytes: &[u8]) -> Result<Blob> {
         let part = |part: &[u8]| {
             let key = key_of(part);
-            let is_new = lock(&self.new).keys.insert(key) && !self.old.keys.contains(&key);
+            let is_new = self.new.lock().keys.insert(key) && !self.old.keys.contains(&key);
             if is_new { (self.insert)(&key, part) } else { Ok(()) }.map(|()| key)
         };
         bytes.par_chunks(PART_BYTES).map(part).collect()
@@ -99,9 +99,9 @@ impl<'a> Packer<'a> {
 
     /// `pack` makes one blob and no other, and is called only if that is not known already.
     pub fn once(&self, identity: Identity, pack: impl FnOnce() -> Result<Blob>) -> Result<Blob> {
-        let known = self.old.known.get(&identity).cloned().or_else(|| lock(&self.new).known.get(&identity).cloned());
+        let known = self.old.known.get(&identity).cloned().or_else(|| self.new.lock().known.get(&identity).cloned());
         let blob = known.map_or_else(pack, Ok)?;
-        let mut new = lock(&self.new);
+        let mut new = self.new.lock();
         new.keys.extend(&blob);
         new.known.insert(identity, blob.clone());
         Ok(blob)
@@ -117,7 +117,7 @@ impl<'a> Packer<'a> {
     }
 
     pub fn finish(self) -> Index {
-        std::mem::take(&mut lock(&self.new))
+        std::mem::take(&mut self.new.lock())
     }
 }
 
@@ -127,7 +127,7 @@ impl<'a> Unpacker<'a> {
     }
 
     pub fn bytes(&self, blob: &Blob) -> Result<Vec<u8>> {
-        lock(&self.index).keys.extend(blob);
+        self.index.lock().keys.extend(blob);
         if let [only] = &blob[..] {
             return (self.fetch)(only);
         }
@@ -153,11 +153,11 @@ impl<'a> Unpacker<'a> {
 
     /// Saves the first save from packing this again.
     pub fn remember(&self, identity: Identity, blob: &Blob) {
-        lock(&self.index).known.insert(identity, blob.clone());
+        self.index.lock().known.insert(identity, blob.clone());
     }
 
     pub fn finish(self) -> Index {
-        std::mem::take(&mut lock(&self.index))
+        std::mem::take(&mut self.index.lock())
     }
 }
 
@@ -190,8 +190,4 @@ pub fn are_finite<'a>(numbers: impl IntoIterator<Item = &'a f32>) -> bool {
 /// The folders that a world's sources lay in are no part of it, and nobody else's business.
 pub fn without_folders(path: &str) -> Cow<'_, str> {
     std::path::Path::new(path).file_name().map_or(path.into(), |name| name.to_string_lossy())
-}
-
-fn lock(index: &Mutex<Index>) -> MutexGuard<'_, Index> {
-    index.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,11 +5,12 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
+use parking_lot::{Condvar, Mutex};
 
 use super::Store;
 use super::backend::{Locked, cannot_write};
@@ -73,32 +74,32 @@ impl Recovery {
 
     /// Never waits for a write. Of the worlds that come during one, the latest is kept.
     pub fn keep(&mut self, world: &Arc<World>) {
-        self.shared.state().waiting = Some(world.clone());
+        self.shared.state.lock().waiting = Some(world.clone());
         self.shared.changed.notify_one();
         if self.writer.is_none() {
             let shared = self.shared.clone();
             match thread::Builder::new().name("recovery".into()).spawn(move || shared.write_until_closed()) {
                 Ok(writer) => self.writer = Some(writer),
-                Err(error) => self.shared.state().problem = Some(format!("cannot keep unsaved work: {error}")),
+                Err(error) => self.shared.state.lock().problem = Some(format!("cannot keep unsaved work: {error}")),
             }
         }
     }
 
     /// Waits for the last write. Nothing is to be kept after this.
     pub fn finish(&mut self) {
-        self.shared.state().is_closing = true;
+        self.shared.state.lock().is_closing = true;
         self.shared.changed.notify_one();
         self.writer.take().map(JoinHandle::join);
     }
 
     /// Why the last write failed, if it did.
     pub fn problem(&self) -> Option<String> {
-        self.shared.state().problem.clone()
+        self.shared.state.lock().problem.clone()
     }
 
     /// The work has been saved, or given up on purpose.
     pub fn discard(&mut self) {
-        let mut state = self.shared.state();
+        let mut state = self.shared.state.lock();
         (state.waiting, state.is_stale, state.problem) = (None, true, None);
         if let Some(note) = state.note.take() {
             // At worst, work that was saved is offered again.
@@ -141,10 +142,6 @@ impl Leftover {
 }
 
 impl Shared {
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn write_until_closed(&self) {
         // On the common pool, a brush would wait behind a long write.
         let (pool, mut run) = (rayon::ThreadPoolBuilder::new().num_threads(1).build(), None);
@@ -152,20 +149,22 @@ impl Shared {
             let mut write = || self.write(&mut run, &world);
             let written = if let Ok(pool) = &pool { pool.install(write) } else { write() };
             drop(world);
-            self.state().problem = written.context("cannot keep unsaved work").err().map(|error| format!("{error:#}"));
-            drop(self.changed.wait_timeout_while(self.state(), REST, |state| !state.is_closing));
+            self.state.lock().problem =
+                written.context("cannot keep unsaved work").err().map(|error| format!("{error:#}"));
+            self.changed.wait_while_for(&mut self.state.lock(), |state| !state.is_closing, REST);
         }
         let Some(Run { folder, store, _lock }) = run else { return };
         // Compacting it would only hold up the program's exit.
         store.into_iter().for_each(|mut store| store.database = None);
-        if self.state().note.is_none() {
+        if self.state.lock().note.is_none() {
             remove(&folder);
         }
     }
 
     fn next(&self) -> Option<Arc<World>> {
         let is_idle = |state: &mut State| state.waiting.is_none() && !state.is_closing;
-        let mut state = self.changed.wait_while(self.state(), is_idle).unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state.lock();
+        self.changed.wait_while(&mut state, is_idle);
         state.is_stale = false;
         state.waiting.take()
     }
@@ -173,7 +172,7 @@ impl Shared {
     fn write(&self, current: &mut Option<Run>, world: &World) -> Result<()> {
         // Caches get cleared while programs run.
         if current.take_if(|run| run.store.is_some() && !run.folder.join(WORLD).exists()).is_some() {
-            self.state().note = None;
+            self.state.lock().note = None;
         }
         let run = match current {
             Some(run) => run,
@@ -183,7 +182,7 @@ impl Shared {
             Some(store) => store.save(world)?,
             None => run.store = Some(Store::create(&run.folder.join(WORLD), world)?),
         }
-        let (mut state, note) = (self.state(), run.folder.join(NOTE));
+        let (mut state, note) = (self.state.lock(), run.folder.join(NOTE));
         if !state.is_stale && state.note.is_none() {
             formats::write_file(&note, self.input.as_bytes())?;
             state.note = Some(note);

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 use std::sync::atomic::Ordering::Relaxed;
@@ -5,13 +6,16 @@ use std::time::Duration;
 use std::{env, thread};
 
 use glam::IVec2;
+use parking_lot::Mutex;
 use redb::TableDefinition;
 use tempfile::{TempDir, tempdir};
 
 use super::database::{FORMAT, HEAD, PARTS};
+use super::parts::{Packer, Unpacker};
 use super::samples::{assert_has_everything, one_of_everything, rocky, step};
 use super::*;
 use crate::formats::testing::assert_refused;
+use crate::fuzzing::fuzz;
 use crate::math::random;
 use crate::world::import::tests::samples;
 use crate::world::{Props, Setting};
@@ -179,6 +183,30 @@ fn damage_is_refused_or_lies_where_nothing_is_kept() {
     let other = zstd::bulk::compress(b"other", 1).unwrap();
     tamper(&file, |it| drop(it.open_table(PARTS).unwrap().insert(key, &*other).unwrap()));
     assert_refused(Store::read(&file), &["a.world", "checksum"]);
+}
+
+/// As from a program that writes them wrongly, with the right checksums.
+#[test]
+fn fuzzed_parts_make_a_world_that_can_be_saved_or_are_refused() {
+    let (folder, parts, nothing) = (tempdir().unwrap(), Mutex::new(BTreeMap::new()), Index::default());
+    let name_of = |key: &Key| format!("{:x}", u128::from_le_bytes(*key));
+    let insert = |key: &Key, part: &[u8]| {
+        parts.lock().insert(name_of(key), part.to_vec());
+        Ok(())
+    };
+    let packer = Packer::new(&nothing, &insert);
+    let root = packer.record(&Manifest::of(&one_of_everything(folder.path()), &packer, false).unwrap()).unwrap();
+    let parts = parts.lock().clone();
+    fuzz(150, parts.clone(), |name, bytes| {
+        let fetch = |key: &Key| match name_of(key) {
+            own if own == name => Ok(bytes.to_vec()),
+            other => parts.get(&other).cloned().context("a part is missing"),
+        };
+        let unpacker = Unpacker::new(&fetch);
+        let world = unpacker.record::<Manifest>(&root)?.world(&unpacker, &usual_storage())?;
+        assert!(world.surface_under(world.heights.bounds().centre()).is_finite() && world.hash().is_ok());
+        Ok(())
+    });
 }
 
 #[test]

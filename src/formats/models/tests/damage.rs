@@ -1,10 +1,9 @@
-use proptest::collection::vec;
-use proptest::prelude::*;
-use proptest::sample::{Index, select};
 use serde_json::json;
 
 use super::*;
-use crate::formats::testing::assert_refused;
+use crate::formats::models::EXTENSIONS;
+use crate::formats::testing::assert_explains;
+use crate::fuzzing::{fuzz, more_files};
 
 fn samples() -> Vec<(&'static str, Vec<u8>)> {
     vec![
@@ -18,37 +17,20 @@ fn samples() -> Vec<(&'static str, Vec<u8>)> {
     ]
 }
 
-fn assert_sound_or_refused(name: &str, bytes: &[u8]) {
-    match read(name, bytes) {
-        Ok(model) => assert_sound(&model),
-        refused => assert_refused(refused, &[name]),
-    }
+#[test]
+fn fuzzed_models_are_sound_or_refused_by_name() {
+    let samples = samples().into_iter().map(|(name, bytes)| (name.into(), bytes));
+    fuzz(1500, samples.chain(more_files(&EXTENSIONS)), |name, bytes| {
+        let outcome = read(name, bytes).map(|model| assert_sound(&model));
+        outcome.inspect_err(|error| assert_explains(error, &[name]))
+    });
 }
 
-proptest! {
-    #![proptest_config(crate::seeded_cases(400))]
-
-    #[test]
-    fn truncation_never_panics((name, bytes) in select(samples()), end: Index) {
-        assert_sound_or_refused(name, &bytes[..end.index(bytes.len())]);
-    }
-
-    #[test]
-    fn stray_bytes_never_panic((name, mut bytes) in select(samples()), changes in vec(any::<(Index, u8)>(), 1..4)) {
-        for (place, byte) in changes {
-            *place.get_mut(&mut bytes) = byte;
-        }
-        assert_sound_or_refused(name, &bytes);
-    }
-
-    #[test]
-    fn wrong_numbers_never_panic(
-        (name, mut bytes) in select(samples()),
-        place: Index,
-        number in select(&["0", "3", "-1", "1e38", "1e-44", "nan", "4294967295", "18446744073709551615"][..]),
-    ) {
-        let digit = *place.get(&Vec::from_iter((0..bytes.len()).filter(|&at| bytes[at].is_ascii_digit())));
-        bytes.splice(digit..=digit, number.bytes());
-        assert_sound_or_refused(name, &bytes);
-    }
+#[test]
+fn fuzzed_materials_of_an_obj_are_sound_or_refused() {
+    let mtl = "newmtl a\nKd 1 0.5 0\nKs 1 1 1\nKe 0 0 2\nNs 20\nd 0.5\nPr 0.3\nmap_Kd -s 2 2 1 -o 0.5 0 -clamp on a.png\nbump -bm 2 a.png\n";
+    fuzz(200, [("a.mtl", mtl)], |name, bytes| {
+        let folder = Folder::new().with("a.obj", format!("mtllib a.mtl\nusemtl a\n{}", obj::TRIANGLE));
+        folder.with("a.png", png(&[[9; 4]])).with(name, bytes).read("a.obj").map(|model| assert_sound(&model))
+    });
 }

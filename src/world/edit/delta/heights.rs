@@ -62,6 +62,10 @@ impl Rises {
         Self::of(rises, Some([before.range_m(), after.range_m()]).filter(|[before, after]| before != after))
     }
 
+    pub fn areas(&self) -> impl Iterator<Item = Rect> {
+        self.pages.values().map(|rise| rise.area)
+    }
+
     pub fn bytes(&self) -> usize {
         self.pages.values().map(Rise::bytes).sum()
     }

@@ -5,19 +5,19 @@
 
 mod heights;
 mod kinds;
+mod merge;
 mod paint;
 #[cfg(test)]
 pub(crate) mod tests;
 mod things;
 
-use anyhow::Result;
-
 pub use heights::{Rise, Rises};
 pub use kinds::{Label, Listed, Swap};
+pub use merge::Merger;
 pub use paint::{Repaint, Repaints};
 pub use things::{Moves, Placed};
 
-use super::{Edit, Patch};
+use super::Patch;
 use crate::math::Rect;
 use crate::world::decals::DecalPicture;
 use crate::world::forest::TreeKind;
@@ -181,35 +181,4 @@ fn runs<T>(items: impl IntoIterator<Item = T>, most_bytes: usize, bytes: fn(&T) 
         room = room.saturating_sub(needed);
     }
     runs
-}
-
-impl World {
-    /// Applies a delta as checked edits, all or nothing.
-    pub fn merge(&mut self, delta: &Delta) -> Result<()> {
-        let mut draft = self.clone();
-        kinds::put(&mut draft, &delta.trees, delta.is_undo)?;
-        kinds::put(&mut draft, &delta.props, delta.is_undo)?;
-        kinds::put(&mut draft, &delta.pictures, delta.is_undo)?;
-        delta.rises.merge(&mut draft, delta.is_undo)?;
-        if delta.cover.bytes() + delta.tint.bytes() > 0 {
-            let mut paint = draft.paint.clone();
-            delta.cover.merge(&mut paint.cover, delta.is_undo)?;
-            delta.tint.merge(&mut paint.tint, delta.is_undo)?;
-            draft.apply(Edit::Paint { area: delta.painted, paint })?;
-        }
-        if delta.moves.bytes() > 0 {
-            draft.apply(Edit::Things(delta.moves.changes(self, &draft, delta.is_undo)?))?;
-        }
-        kinds::drop_unused(&mut draft, &delta.trees);
-        kinds::drop_unused(&mut draft, &delta.props);
-        kinds::drop_unused(&mut draft, &delta.pictures);
-        if let Some([before, after]) = delta.water_m {
-            draft.apply(Edit::Water(delta.settle(draft.water_m, before, after)))?;
-        }
-        if let Some(settings) = delta.setting {
-            draft.apply(Edit::Setting(delta.setting_over(draft.setting, settings)))?;
-        }
-        *self = draft;
-        Ok(())
-    }
 }

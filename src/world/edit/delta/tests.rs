@@ -4,12 +4,13 @@ use glam::{DVec2, DVec3, IVec2};
 use proptest::prelude::*;
 
 use super::*;
+use crate::fuzzing::{Sample, fuzz};
 use crate::math::random;
-use crate::world::edit::tests::{EVERYWHERE, decal, peopled};
+use crate::world::edit::tests::{EVERYWHERE, decal, levels, peopled};
 use crate::world::import::tests::hills;
 use crate::world::props::Shape;
 use crate::world::store::Depot;
-use crate::world::{Change, Heights, Object, Sun, rock};
+use crate::world::{Change, Edit, Heights, Object, Sun, rock};
 
 pub fn land() -> World {
     peopled(Heights::new(IVec2::new(200, 150), DVec2::ONE, 0.1, hills), 300)
@@ -93,39 +94,47 @@ proptest! {
         seeds in prop::collection::vec(0..1000, 1..7),
     ) {
         let (first, mut joined) = (land(), Delta::default());
-        let (mut world, mut one_by_one) = (first.clone(), first.clone());
+        let (mut world, mut merger) = (first.clone(), Merger::new(first.clone()));
         for seed in seeds {
             let delta = did(&mut world, |world| some_edit(world, seed));
-            one_by_one.merge(&sent(&delta)).unwrap();
+            merger.merge(&sent(&delta)).unwrap();
             joined.absorb(delta);
         }
         let (mut at_once, mut in_pieces) = (first.clone(), first.clone());
         at_once.merge(&sent(&joined)).unwrap();
         joined.clone().into_pieces(9000).iter().for_each(|piece| in_pieces.merge(&sent(piece)).unwrap());
-        let hashes = [&one_by_one, &at_once, &in_pieces].map(|own| own.hash().unwrap());
+        prop_assert!([merger.world(), &at_once].iter().all(|own| levels(&own.heights) == levels(&world.heights)));
+        let hashes = [merger.world(), &at_once, &in_pieces].map(|own| own.hash().unwrap());
         prop_assert_eq!(hashes, [world.hash().unwrap(); 3]);
 
         world.merge(&joined.inverse()).unwrap();
         prop_assert_eq!(world.hash().unwrap(), first.hash().unwrap());
         prop_assert_eq!(world.heights.range_m(), first.heights.range_m());
     }
+}
 
-    #[test]
-    fn damage_to_a_record_is_refused_or_harmless(seed in 0..1000, damage in prop::collection::vec((0.0..1.0, any::<u8>()), 40)) {
-        let (depot, first) = (Depot::default(), land());
-        let parcel = depot.pack(&did(&mut first.clone(), |world| some_edit(world, seed))).unwrap();
-        for (share, byte) in damage {
-            let mut bytes = zstd::decode_all(&parcel.bytes[..]).unwrap();
-            // Most of what can go wrong is near the start or the end.
-            let at = ((0.5 - 0.5 * f64::cos(share * std::f64::consts::PI)) * bytes.len() as f64) as usize;
-            bytes[at] = byte;
-            let mut world = first.clone();
-            match depot.unpack(zstd::bulk::compress(&bytes, 1).unwrap()).and_then(|(delta, _)| world.merge(&delta)) {
-                Ok(()) => prop_assert!(world.things_in(&EVERYWHERE).len() >= 359 && world.heights.range_m()[1].is_finite()),
-                Err(_) => prop_assert!(world.dirty == first.dirty && Arc::ptr_eq(&world.props.kinds()[0].model, &first.props.kinds()[0].model)),
-            }
+/// The record of one delta of every sort, whose parts are then in the `depot`.
+pub fn records(depot: &Depot) -> Vec<Sample> {
+    let record = |seed| depot.pack(&did(&mut land(), |world| some_edit(world, seed))).unwrap().bytes;
+    (0..10).map(|seed| (format!("delta{seed}"), zstd::decode_all(&record(seed)[..]).unwrap())).collect()
+}
+
+#[test]
+fn fuzzed_records_leave_a_sound_world_or_an_untouched_one() {
+    let (depot, first) = (Depot::default(), land());
+    fuzz(1200, records(&depot), |_, bytes| {
+        let (mut world, (delta, _)) = (first.clone(), depot.unpack(zstd::bulk::compress(bytes, 1)?)?);
+        let outcome = world.merge(&delta);
+        if outcome.is_ok() {
+            assert!(world.things_in(&EVERYWHERE).len() >= 359 && world.heights.range_m()[1].is_finite());
+            // Its author may undo it.
+            _ = world.merge(&delta.inverse());
+        } else {
+            assert!(world.dirty == first.dirty);
+            assert!(Arc::ptr_eq(&world.props.kinds()[0].model, &first.props.kinds()[0].model));
         }
-    }
+        outcome
+    });
 }
 
 #[test]

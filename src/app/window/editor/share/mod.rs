@@ -4,12 +4,13 @@ mod company;
 mod panel;
 
 use std::net::Ipv4Addr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
+use parking_lot::Mutex;
 
 use super::{Editor, Exit, document};
 use crate::app::sharing::{self, Joined};
@@ -68,7 +69,10 @@ impl Share {
     fn fetch(&mut self, invite: Invite, name: String) {
         let (progress, is_cancelled) = (Arc::<Mutex<_>>::default(), Arc::<AtomicBool>::default());
         let (told, asked) = (progress.clone(), is_cancelled.clone());
-        let watch = move |now| told.lock().is_ok_and(|mut told| (*told = now, !asked.load(Ordering::Relaxed)).1);
+        let watch = move |now| {
+            *told.lock() = now;
+            !asked.load(Ordering::Relaxed)
+        };
         self.joining =
             Some(Joining { thread: thread::spawn(move || Joined::new(invite, &name, watch)), progress, is_cancelled });
     }

@@ -39,7 +39,7 @@ impl Editor {
         if let Some(joining) = &self.share.joining {
             Modal::new(egui::Id::unique("joining")).show(context, |ui| {
                 ui.label(if self.share.is_hosting() { "Opening the world to others" } else { "Fetching the world" });
-                progress_bar(ui, joining.progress.lock().map(|progress| *progress).unwrap_or_default());
+                progress_bar(ui, *joining.progress.lock());
                 joining.is_cancelled.fetch_or(ui.button("Cancel").clicked(), Ordering::Relaxed);
             });
         }
