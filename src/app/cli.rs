@@ -294,5 +294,5 @@ pub struct InfoArgs {
 
 /// The name under which the command line knows a value.
 pub fn name_of(value: &impl ValueEnum) -> String {
-    value.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    value.to_possible_value().map_or_default(|value| value.get_name().to_owned())
 }

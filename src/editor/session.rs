@@ -129,7 +129,7 @@ impl Session {
 
     /// In a shared session: what has been done and undone since the last call, in order.
     pub fn take_outbox(&mut self) -> Vec<Delta> {
-        self.outbox.as_mut().map(std::mem::take).unwrap_or_default()
+        self.outbox.as_mut().map_or_default(std::mem::take)
     }
 
     /// In a shared session: goes on with `world`, which has others' edits in it, and differs by what is dirty in it.

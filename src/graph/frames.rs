@@ -61,7 +61,7 @@ impl Frames {
 
     /// Those of the frames that have been waited for since the last call, oldest first.
     pub fn take_reports(&mut self) -> Vec<FrameReport> {
-        self.reports.as_mut().map(std::mem::take).unwrap_or_default()
+        self.reports.as_mut().map_or_default(std::mem::take)
     }
 
     /// Waits until the GPU has left the next frame's slot, and then for whatever `also` waits for, given its number.

@@ -157,7 +157,7 @@ pub fn check_text(what: &str, text: &str, most_chars: usize) -> Result<()> {
 }
 
 pub fn put_frame(out: &mut Vec<u8>, message: &impl Serialize, tail: &[u8]) {
-    let head = postcard::to_stdvec(message).expect("messages are plain data");
+    let head = postcard::to_vec(message).expect("messages are plain data");
     out.extend(((head.len() + tail.len()) as u32).to_le_bytes());
     out.extend(head);
     out.extend(tail);

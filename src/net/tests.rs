@@ -197,7 +197,7 @@ fn fuzzed_messages_leave_the_server_and_the_others_in_agreement() {
     let (mut ann, depot) = (host.user("ann"), Depot::default());
     let presence = Presence { eye: [1.0; 3], forward: [1.0; 3], brush: Some(([2.0; 3], 3.0)) };
     let messages = [ToServer::Say("hello".into()), ToServer::Presence(presence), ToServer::Part([3; 16])];
-    let messages = messages.iter().map(|message| ("message".into(), postcard::to_stdvec(message).unwrap()));
+    let messages = messages.iter().map(|message| ("message".into(), postcard::to_vec(message).unwrap()));
     let (mut stranger, mut serial) = (None, 0);
     fuzz(100, messages.chain(records(&depot)), |name, bytes| {
         serial += 2;

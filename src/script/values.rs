@@ -30,7 +30,7 @@ pub fn describe(value: &Value) -> String {
         Value::Nil => "nil".into(),
         Value::Integer(_) | Value::Number(_) | Value::Boolean(_) => value.to_string().unwrap_or_default(),
         Value::UserData(own) => {
-            format!("a handle ({})", own.type_name().map(|name| name.to_string_lossy()).unwrap_or_default())
+            format!("a handle ({})", own.type_name().map_or_default(|name| name.to_string_lossy()))
         }
         other => format!("a {}", other.type_name()),
     }
@@ -139,7 +139,7 @@ impl<T: clap::ValueEnum> Read for Choice<T> {
 }
 
 pub fn name_of(choice: &impl clap::ValueEnum) -> String {
-    choice.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+    choice.to_possible_value().map_or_default(|value| value.get_name().into())
 }
 
 /// All the arguments of a call.

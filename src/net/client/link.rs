@@ -1,6 +1,5 @@
 //! A client's connection, on a thread of its own. It connects again whenever that may help.
 
-use std::convert::Infallible;
 use std::net::ToSocketAddrs;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -113,7 +112,7 @@ impl Link {
         }
     }
 
-    async fn converse(&self, has_joined: &mut bool) -> Result<Infallible> {
+    async fn converse(&self, has_joined: &mut bool) -> Result<!> {
         let address = self.invite.address.clone();
         let found = spawn_blocking(move || address.to_socket_addrs()).await?.context("cannot find that host")?;
         let address = found.min_by_key(|address| address.is_ipv6()).context("that host has no address")?;
@@ -157,7 +156,7 @@ impl Link {
     }
 
     /// `known` are the parts that the server has.
-    async fn listen(&self, mut stream: RecvStream, you: PeerId, known: &Mutex<FxHashSet<Key>>) -> Result<Infallible> {
+    async fn listen(&self, mut stream: RecvStream, you: PeerId, known: &Mutex<FxHashSet<Key>>) -> Result<!> {
         let mut has_parts = false;
         loop {
             let (incoming, bytes) = match read_frame(&mut stream, MAX_FRAME_BYTES).await? {
@@ -193,7 +192,7 @@ impl Link {
         mut stream: SendStream,
         mut outgoing: UnboundedReceiver<Outgoing>,
         known: &Mutex<FxHashSet<Key>>,
-    ) -> Result<Infallible> {
+    ) -> Result<!> {
         loop {
             let (serial, delta) = match outgoing.recv().await {
                 Some(Outgoing::Edit(serial, delta)) => (serial, delta),

@@ -121,7 +121,7 @@ impl Door {
         connection: &Connection,
         (hello, mut to_client, mut from_client): (Hello, SendStream, RecvStream),
         peer: &mut Option<PeerId>,
-    ) -> Result<std::convert::Infallible> {
+    ) -> Result<!> {
         connection.set_receive_window(MEMBER_WINDOW.into());
         let ((batches, queue), (answer, answered)) = (unbounded_channel(), oneshot::channel());
         let backlog_bytes = Arc::<AtomicUsize>::default();
@@ -166,7 +166,7 @@ impl Guest {
         wanted: Vec<Key>,
         mut queue: UnboundedReceiver<Arc<Batch>>,
         backlog_bytes: &AtomicUsize,
-    ) -> Result<std::convert::Infallible> {
+    ) -> Result<!> {
         let mut batch = Arc::new(Batch { keys: wanted, frames: Vec::new() });
         loop {
             for key in &batch.keys {
@@ -184,7 +184,7 @@ impl Guest {
         }
     }
 
-    async fn listen(&self, mut stream: RecvStream) -> Result<std::convert::Infallible> {
+    async fn listen(&self, mut stream: RecvStream) -> Result<!> {
         let [mut messages, mut lines] = [MESSAGES, LINES].map(|(per_s, burst)| Allowance::new(per_s, burst));
         let (peer, queued, mut uploaded_bytes) = (self.peer, Arc::new(Semaphore::new(QUEUED_EDITS)), 0);
         loop {

@@ -60,7 +60,7 @@ impl Home {
 
     pub fn keep_identity(&mut self, port: u16) -> Result<()> {
         self.identity.port = port;
-        self.replace(IDENTITY, &postcard::to_stdvec(&self.identity)?).map(drop)
+        self.replace(IDENTITY, &postcard::to_vec(&self.identity)?).map(drop)
     }
 
     pub fn add_line(&mut self, line: Line) -> Result<()> {

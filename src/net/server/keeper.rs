@@ -268,7 +268,7 @@ impl Keeper {
 
     fn flush(&mut self) -> Result<()> {
         if !self.entries.is_empty() {
-            let (list, note) = (std::mem::take(&mut self.entries), postcard::to_stdvec(&self.serials)?);
+            let (list, note) = (std::mem::take(&mut self.entries), postcard::to_vec(&self.serials)?);
             self.scribe.append(Entries { list, depot: self.depot.clone(), note });
         }
         let batch = Arc::new(std::mem::take(&mut self.batch));

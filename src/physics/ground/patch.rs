@@ -170,7 +170,7 @@ impl Patch {
         let (offset, slope) = offset_at(t);
         let (face, distance_m) = (normal_of(slope), offset.length());
         if is_inner || distance_m < 1e-4 {
-            return Some((is_inner, face, offset.dot(face))).filter(|_| distance_m <= reach_m);
+            return (distance_m <= reach_m).then_some((is_inner, face, offset.dot(face)));
         }
         let side = if offset.dot(face) < 0.0 && to.y < self.under(to).0 { -1.0 } else { 1.0 };
         (distance_m <= reach_m).then(|| (false, offset * (side / distance_m), side * distance_m))

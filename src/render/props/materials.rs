@@ -77,7 +77,7 @@ impl Skin {
             [rows.x_axis, rows.y_axis].map(|row| Vec4::from(padded(row)))
         };
         layouts::Material {
-            uv_rows: self.maps().map(|(map, _)| map.map(rows).unwrap_or_default()),
+            uv_rows: self.maps().map(|(map, _)| map.map_or_default(rows)),
             uv_offsets: self
                 .maps()
                 .map(|(map, _)| map.map_or(Vec4::ZERO, |map| (map.transform.translation, Vec2::ZERO).into())),

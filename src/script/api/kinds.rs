@@ -142,7 +142,7 @@ fn describe(lua: &Lua, host: &mut Host, (name,): (String,)) -> Result<Table> {
             (Some(prop), prop.extent().reach_m, prop.extent().low_m, prop.extent().high_m)
         }
     };
-    let behaviour = prop.map(|prop| prop.behaviour).unwrap_or_default();
+    let behaviour = prop.map_or_default(|prop| prop.behaviour);
     let clips = Vec::from_iter(prop.into_iter().flat_map(Prop::clips).map(|clip| clip.name.clone()));
     Ok(record!(
         lua,
@@ -154,7 +154,7 @@ fn describe(lua: &Lua, host: &mut Host, (name,): (String,)) -> Result<Table> {
         shape = name_of(&behaviour.shape),
         clip = behaviour.clip.and_then(|clip| clips.get(clip as usize).cloned()),
         clips = clips,
-        bones = prop.map(|prop| prop.bone_names().to_vec()).unwrap_or_default()
+        bones = prop.map_or_default(|prop| prop.bone_names().to_vec())
     ))
 }
 

@@ -98,7 +98,7 @@ fn cut_page(
     if columns.len() < SIDE || rows.len() < SIDE * width {
         samples.fill(f32::NAN);
     }
-    for (to, from) in samples.chunks_exact_mut(SIDE).zip(rows.chunks_exact(width)) {
+    for (to, from) in samples.as_chunks_mut::<SIDE>().0.iter_mut().zip(rows.chunks_exact(width)) {
         to[..columns.len()].copy_from_slice(&from[columns.clone()]);
     }
     (Page::new(samples, pager), tally_squares(samples))
@@ -108,7 +108,7 @@ fn cut_page(
 fn tally_squares(samples: &[f32]) -> Vec<Tally> {
     const STEP: usize = GUIDE_STEP as usize;
     let mut tallies = Vec::with_capacity(PAGE_SAMPLES / (STEP * STEP));
-    for rows in samples.as_chunks::<SIDE>().0.chunks_exact(STEP) {
+    for rows in samples.as_chunks::<SIDE>().0.as_chunks::<STEP>().0 {
         for left in (0..SIDE).step_by(STEP) {
             tallies.push(Tally::of(rows.iter().map(|row| &row[left..][..STEP])));
         }

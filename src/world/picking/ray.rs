@@ -16,7 +16,7 @@ pub(super) struct Ray {
 
 impl Ray {
     pub fn new(origin: DVec3, direction: DVec3) -> Option<Self> {
-        Some(Self { origin, direction: direction.try_normalize()? }).filter(|_| origin.is_finite())
+        origin.is_finite().then_some(Self { origin, direction: direction.try_normalize()? })
     }
 
     pub fn at(&self, distance_m: f64) -> DVec3 {

@@ -163,7 +163,7 @@ pub fn commit(database: &Database, old: &Index, pack: impl FnOnce(&Packer) -> Re
         writing.delete_table(JOURNAL)?;
         let mut head = writing.open_table(HEAD)?;
         head.insert(FORMAT, &FORMAT_VERSION.to_le_bytes()[..])?;
-        head.insert(ROOT, &*postcard::to_stdvec(&root).expect("keys are plain bytes"))?;
+        head.insert(ROOT, &*postcard::to_vec(&root).expect("keys are plain bytes"))?;
         Ok::<_, redb::Error>(())
     };
     finish(parts.into_inner()).map_err(unwritable)?;

@@ -138,7 +138,7 @@ impl DeltaRecord {
     }
 
     pub fn write(&self) -> Result<Vec<u8>> {
-        let bytes = postcard::to_stdvec(self)?;
+        let bytes = postcard::to_vec(self)?;
         ensure!(bytes.len() <= MAX_DELTA_BYTES, "an edit is larger than the limit of {} MiB", MAX_DELTA_BYTES >> 20);
         shrunk(&bytes)
     }

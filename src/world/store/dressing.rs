@@ -65,7 +65,7 @@ impl DecalsRecord {
     pub fn of(decals: &Decals, packer: &Packer, is_for_hash: bool) -> Result<Self> {
         let mut placed = Vec::from_iter(decals.placed.iter().map(DecalRecord::of));
         if is_for_hash {
-            placed.sort_by_cached_key(|record| postcard::to_stdvec(record).unwrap_or_default());
+            placed.sort_by_cached_key(|record| postcard::to_vec(record).unwrap_or_default());
         }
         let picture = |it: &DecalPicture| Ok((without_folders(&it.name).into(), packer.picture(&*it.texels)?));
         Ok(Self {

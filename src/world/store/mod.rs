@@ -95,7 +95,7 @@ impl Hasher {
         let packer = Packer::new(&self.index, &|_, _| Ok(()));
         let manifest = Manifest::of(world, &packer, true)?;
         (self.index, self.last) = (packer.finish(), Some(world.clone()));
-        Ok(xxh3_128(&postcard::to_stdvec(&manifest)?))
+        Ok(xxh3_128(&postcard::to_vec(&manifest)?))
     }
 }
 

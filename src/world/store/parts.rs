@@ -94,7 +94,7 @@ impl<'a> Packer<'a> {
     }
 
     pub fn record(&self, record: &impl Serialize) -> Result<Blob> {
-        self.bytes(&postcard::to_stdvec(record)?)
+        self.bytes(&postcard::to_vec(record)?)
     }
 
     /// `pack` makes one blob and no other, and is called only if that is not known already.

@@ -115,7 +115,7 @@ impl Recovery {
             if matches!(note.try_exists(), Ok(false)) || matches!(file.try_exists(), Ok(false)) {
                 remove(&run);
             }
-            let input = String::from_utf8_lossy(&fs::read(note).ok()?).into();
+            let input = String::from_utf8_lossy_owned(fs::read(note).ok()?);
             Some(Leftover { modified: file.metadata().ok()?.modified().ok()?, file, input })
         };
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();

@@ -27,7 +27,7 @@ pub fn read<'a>(ids: &Ids<'a>, material: Element<'a>, is_from_blender: bool) -> 
     let texture = |name| child(descendant(effect, name)?, "texture");
     let is_unlit = descendant(profile, "constant").is_some();
     let base = if is_unlit { "emission" } else { "diffuse" };
-    let glow = Some("emission").filter(|_| !is_unlit);
+    let glow = (!is_unlit).then_some("emission");
     let mode = descendant(profile, "transparent").and_then(|transparent| transparent.attribute("opaque"));
     let maps = [texture(base), texture("transparent"), glow.and_then(texture), texture("bump"), None, None];
     let phong = Phong {
