@@ -47,7 +47,9 @@ mat3 card_axes() {
 vec4 fetch(Lookup where, int layer, float mip) {
     float margin = exp2(mip) / IMPOSTOR_TEXELS;
     vec2 within = 0.5 + 0.5 * clamp(where.at, margin - 1, 1 - margin);
-    return textureLod(impostors, vec3((where.cell + within) / vec2(IMPOSTOR_COLUMNS, IMPOSTOR_ROWS), 2 * traits.z + layer), mip);
+    // A card may be taller than the view, whose top row must not be drawn out. Its bottom row may, into the ground.
+    float within_top = clamp(1 + (1 + where.at.y) / margin, 0, 1);
+    return within_top * textureLod(impostors, vec3((where.cell + within) / vec2(IMPOSTOR_COLUMNS, IMPOSTOR_ROWS), 2 * traits.z + layer), mip);
 }
 
 // From the card's middle, in its axes, to where this pixel's ray has the view's `depth`, which runs from -1 to 1.

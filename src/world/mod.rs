@@ -82,7 +82,7 @@ pub struct World {
     /// Pictures that are projected onto the ground and what stands on it.
     pub decals: Shared<Decals>,
     /// In the order in which they are applied to its pictures.
-    pub effects: Vec<Effect>,
+    pub effects: Shared<Vec<Effect>>,
     /// It is saved with the world. A renderer goes by its shot instead.
     pub setting: Setting,
     /// What edits have changed since [`World::take_dirty`].
@@ -135,7 +135,7 @@ impl World {
             paint: Paint::new(heights.size(), heights.top_level()),
             water_m: None,
             decals: Shared::default(),
-            effects: vec![Effect::under_water(), Effect::bloom()],
+            effects: vec![Effect::under_water(), Effect::bloom()].into(),
             setting: Setting::default(),
             dirty: Dirty::default(),
             heights,

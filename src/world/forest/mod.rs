@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use glam::{Vec3, Vec3Swizzles};
+use xxhash_rust::xxh3::xxh3_64;
 
 pub use scatter::scatter;
 
@@ -25,6 +26,8 @@ pub struct TreeKind {
     pub name: String,
     /// What it grew from.
     pub recipe: Option<Arc<Recipe>>,
+    /// Every shared edit of a tree asks for it.
+    pub(super) recipe_digest: u32,
     /// Its meshes and textures.
     pub tree: Arc<Tree>,
     /// Of the cylinder, from the ground.
@@ -40,13 +43,14 @@ impl TreeKind {
             || tree.levels.iter().flat_map(|level| [&level.bark, &level.leaves]).flat_map(|mesh| &mesh.vertices);
         let most = |of: fn(Vec3) -> f32| points().map(|vertex| of(vertex.position)).fold(1e-3, f32::max);
         let (height_m, radius_m) = (most(|point| point.y), most(|point| point.xz().length()));
-        Self { name: String::new(), recipe: None, tree: Arc::new(tree), height_m, radius_m }
+        Self { name: String::new(), recipe: None, recipe_digest: 0, tree: Arc::new(tree), height_m, radius_m }
     }
 
     /// Grows it, and keeps the recipe.
     pub fn of(recipe: impl Into<Arc<Recipe>>) -> Result<Self> {
         let recipe = recipe.into();
-        Ok(Self { recipe: Some(recipe.clone()), ..Self::new(recipe.grow()?) })
+        let recipe_digest = xxh3_64(recipe.to_toml().as_bytes()) as u32;
+        Ok(Self { recipe: Some(recipe.clone()), recipe_digest, ..Self::new(recipe.grow()?) })
     }
 
     /// With its name replaced.

@@ -85,7 +85,7 @@ impl<Props: Into<PropsRecord> + Send> Manifest<Props> {
             drape: Drape { colour: colour?, normals: normals? }.into(),
             own_ground: self.ground.map(|ground| ground.ground(unpacker)).transpose()?.map(Into::into),
             decals: self.decals.decals(unpacker)?.into(),
-            effects: self.effects.into_iter().map(EffectRecord::effect).collect::<Result<_>>()?,
+            effects: self.effects.into_iter().map(EffectRecord::effect).collect::<Result<Vec<_>>>()?.into(),
             setting: self.setting.setting()?,
             ..world
         })

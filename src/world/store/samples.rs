@@ -147,7 +147,7 @@ pub fn assert_has_everything(world: &World) {
     assert!((poster.rotation * Vec3::X).abs_diff_eq(Vec3::NEG_Z, 1e-5));
     assert_eq!((poster.kind, lamp.kind), (DecalKind::Paint, DecalKind::Light { lux: 700.0 }));
     assert_eq!(decals.pictures[lamp.picture as usize].texels[(256, 256)].0, [255, 0, 0, 255]);
-    let [first, own, last] = &effects[..] else { panic!("{effects:?}") };
+    let [first, own, last] = &effects[..] else { panic!("{:?}", **effects) };
     assert_eq!((first, last, own.when), (&Effect::under_water(), &Effect::bloom(), When::AboveWater));
     assert_eq!((own.passes[0].text.as_deref(), &own.parameters[0].values[..]), (Some(SHADER), &[1.0, 0.5][..]));
     assert_eq!((world.water_m, world.setting), (Some(4003.5), setting()));

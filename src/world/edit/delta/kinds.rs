@@ -49,7 +49,7 @@ impl Listed for TreeKind {
     }
 
     fn label(&self) -> Label {
-        label(&self.name, self.recipe.as_ref().map_or(0, |recipe| xxh3_64(recipe.to_toml().as_bytes()) as u32))
+        label(&self.name, self.recipe_digest)
     }
 
     fn is(&self, other: &Self) -> bool {

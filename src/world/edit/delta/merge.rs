@@ -43,6 +43,11 @@ impl World {
 
     /// The coarser levels of the heights are left to be refreshed.
     fn merge_data(&mut self, delta: &Delta) -> Result<()> {
+        let Delta { moves, water_m, setting, .. } = delta;
+        if delta.bytes() == moves.bytes() && !delta.has_kinds() && water_m.is_none() && setting.is_none() {
+            // One edit is all or nothing by itself, and with no draft beside it the lists change in place.
+            return self.apply_for_patch(Edit::Things(moves.changes(self, self, delta.is_undo)?)).map(drop);
+        }
         let mut draft = self.clone();
         kinds::put(&mut draft, &delta.trees, delta.is_undo)?;
         kinds::put(&mut draft, &delta.props, delta.is_undo)?;
