@@ -135,7 +135,7 @@ mod tests {
     #[test]
     fn fuzzed_scenes_are_read_or_refused() {
         let scene = "heightmap = ['a.png']\nspacing = '30x40'\nheight_range = [400, 1900]\nsun = [110, 12]\neye = [8, 9, 26]\nraw_size = '3x5'\n\
-    water_level = 3.5\nplace = '42.5,1'\nfov = 50\nsplat = ['a.png=grass,rock']\nobject = ['oak,1,2']\nday_length = 60\n";
+    water_level = 3.5\nplace = '42.5,1'\nfov = 50\nsplat = ['a.png=grass,rock']\nobject = ['oak,1,2']\nhaze = 2\n";
         crate::fuzzing::fuzz_text(200, "a.toml", &[scene], SceneFile::parse);
     }
 }

@@ -145,7 +145,7 @@ mod tests {
     fn fuzzed_tables_are_finite_or_refused() {
         let samples = [
             include_str!("../../assets/hamlet.csv"),
-            "Trees\r\nModel;X;Z;Y;Scale\r\n\"oak\";1,5;2;3;1\r\npine;4;5;;2\r\n",
+            "Trees\r\nModel;X;Z;Y;Yaw degrees;Scale\r\n\"oak\";1,5;2;3;90;1\r\npine;4;5;;;2\r\n",
         ];
         crate::fuzzing::fuzz_text(500, "a.csv", &samples, |text| {
             let is_finite = |row: &ObjectRow| {

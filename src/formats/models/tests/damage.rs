@@ -27,10 +27,12 @@ fn fuzzed_models_are_sound_or_refused_by_name() {
 }
 
 #[test]
-fn fuzzed_materials_of_an_obj_are_sound_or_refused() {
+fn fuzzed_materials_of_an_obj_are_sound_and_at_worst_warned_of() {
     let mtl = "newmtl a\nKd 1 0.5 0\nKs 1 1 1\nKe 0 0 2\nNs 20\nd 0.5\nPr 0.3\nmap_Kd -s 2 2 1 -o 0.5 0 -clamp on a.png\nbump -bm 2 a.png\n";
     fuzz(200, [("a.mtl", mtl)], |name, bytes| {
         let folder = Folder::new().with("a.obj", format!("mtllib a.mtl\nusemtl a\n{}", obj::TRIANGLE));
-        folder.with("a.png", png(&[[9; 4]])).with(name, bytes).read("a.obj").map(|model| assert_sound(&model))
+        let folder = folder.with("a.png", png(&[[9; 4]])).with(name, bytes);
+        assert_sound(&folder.read("a.obj").unwrap());
+        folder.library.warnings().into_iter().try_for_each(|warning| anyhow::bail!(warning))
     });
 }
