@@ -78,8 +78,8 @@ pub fn fuzz<Name: Into<String>, Bytes: Into<Vec<u8>>>(
     let seed = long.map_or(0, |_| SystemTime::UNIX_EPOCH.elapsed().unwrap().as_nanos());
     let mut rng = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(2));
     let (mut errors, mut findings, mut counts) = (HashSet::new(), BTreeMap::new(), [0; 2]);
-    // If the process dies, the case that killed it stays here.
-    let (folder, first) = (tempfile::Builder::new().prefix("timberline-fuzz").tempdir().unwrap(), samples.len());
+    // A long run leaves its findings here, and the case that has killed the process, if one does.
+    let (mut folder, first) = (tempfile::Builder::new().prefix("timberline-fuzz").tempdir().unwrap(), samples.len());
     for _ in (0..).take_while(|&case| long.map_or(case < cases, |long| start.elapsed() < long)) {
         let among = if rng.random() { first } else { samples.len() };
         let (name, mut bytes) = samples[rng.random_range(..among)].clone();
@@ -104,14 +104,16 @@ pub fn fuzz<Name: Into<String>, Bytes: Into<Vec<u8>>>(
                 continue;
             }
         };
-        findings.entry(sort_of(&finding)).or_insert_with(|| {
-            let file = env::temp_dir().join(format!("timberline-finding-{:08x}-{name}", rng.random::<u32>()));
-            fs::write(&file, bytes).unwrap();
-            format!("{}: {finding}", file.display())
-        });
+        findings.entry(sort_of(&finding)).or_insert((finding, name, bytes));
     }
     println!("{} accepted, {} refused, in {} ways", counts[0], counts[1], errors.len());
-    assert!(findings.is_empty(), "{:#?}", Vec::from_iter(findings.values()));
+    for (number, (finding, name, bytes)) in findings.values().enumerate() {
+        let file = folder.path().join(format!("{number}-{name}"));
+        fs::write(&file, bytes).unwrap();
+        println!("{}: {finding}", file.display());
+    }
+    folder.disable_cleanup(long.is_some() && !findings.is_empty());
+    assert!(findings.is_empty(), "there are {} findings", findings.len());
     assert!(counts[1] > 0, "nothing was refused, so the damage does not reach the parser");
 }
 
@@ -141,9 +143,10 @@ fn long_run() -> Option<Duration> {
     env::var("TIMBERLINE_FUZZ_SECONDS").ok().map(|seconds| Duration::from_secs(seconds.parse().unwrap()))
 }
 
-/// A message without the numbers and the quotations that differ from case to case.
+/// A message without the paths, numbers and quotations that differ from case to case.
 fn sort_of(message: &str) -> String {
-    message.split(['"', '`', '\'']).step_by(2).flat_map(str::chars).filter(char::is_ascii_alphabetic).take(40).collect()
+    let words = message.split(['"', '`', '\'']).step_by(2).flat_map(str::split_whitespace);
+    words.filter(|word| !word.contains('/')).flat_map(str::chars).filter(char::is_ascii_alphabetic).take(40).collect()
 }
 
 fn mutate(bytes: &mut Vec<u8>, rng: &mut TestRng) {
@@ -187,7 +190,7 @@ fn mutate(bytes: &mut Vec<u8>, rng: &mut TestRng) {
 }
 
 #[test]
-#[should_panic(expected = "timberline-finding")]
+#[should_panic(expected = "findings")]
 fn it_finds_a_fault_that_lies_behind_a_check() {
     fuzz_text(2000, "a.txt", &["size 2, index 1"], |text| {
         let numbers = Vec::from_iter(text.split([' ', ',']).filter_map(|word| word.parse::<usize>().ok()));

@@ -75,6 +75,10 @@ impl Scene {
     }
 
     fn of(inputs: Inputs, args: &Common, build: impl FnOnce(&Inputs) -> Result<Built>) -> Result<Self> {
+        if inputs.options.materials.is_none() {
+            // They are generated while the terrain is read.
+            std::thread::spawn(Ground::built_in);
+        }
         let path = inputs.options.path.as_deref().map(formats::read_camera_path).transpose()?;
         let Built { world, origin, sources, scripts } = build(&inputs)?;
         let poses: Vec<Pose> = match path {
@@ -142,10 +146,6 @@ pub fn check_output(output: &Path, sources: &[PathBuf]) -> Result<()> {
 pub fn build_world(inputs: &Inputs) -> Result<Built> {
     let (options, is_built_in) = (&inputs.options, inputs.is_built_in());
     let mut planting = Planting::new(options.models.as_deref())?;
-    if options.materials.is_none() {
-        // They are generated while the terrain is read.
-        std::thread::spawn(Ground::built_in);
-    }
     let has_forest = options.forest.unwrap_or(is_built_in);
     if has_forest {
         planting.grow_species();

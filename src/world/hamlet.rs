@@ -4,6 +4,7 @@ use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::World;
+use super::ground::Ground;
 use crate::math::Rect;
 
 /// Candidate sites along each side of the map.
@@ -27,14 +28,14 @@ const LANES: [(&str, f64, &[[f64; 2]]); 7] = [
 impl World {
     /// Paints the lanes of a hamlet around `site`.
     pub fn lay_lanes(&mut self, site: DVec3) {
-        let (ground, spacing_m) = (self.ground(), self.heights.spacing_m(0));
+        let spacing_m = self.heights.spacing_m(0);
         for (material, radius_m, course) in LANES {
             let points = Vec::from_iter(course.iter().map(|point| (site.xz() + DVec2::from(*point)) / spacing_m));
             self.paint.stroke(
                 self.heights.finest_level() + 1,
                 &points,
                 radius_m / spacing_m,
-                ground.number_of(material),
+                Ground::built_in_number(material).ok(),
                 1.0,
             );
         }

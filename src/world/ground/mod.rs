@@ -114,20 +114,26 @@ impl Ground {
         Ok(Self { materials: make(&Vec::from_iter(&recipes), side)?, rules, side, mask, files })
     }
 
+    /// It is the same in every ground, and needs no pictures made.
+    pub(super) fn built_in_number(name: &str) -> Result<usize> {
+        number_in(&GroundFile::parse(BUILT_IN, Path::new(""))?, name)
+    }
+
     /// With pictures of this side, in the order of the names.
     pub(super) fn built_in_materials(names: &[&str], side: u32) -> Result<Vec<Material>> {
         let built_in = GroundFile::parse(BUILT_IN, Path::new(""))?;
-        let number = |name: &&str| {
-            let number = built_in.materials.iter().position(|entry| entry.name.text == *name);
-            number.with_context(|| format!("there is no built-in material {name:?}"))
-        };
-        let numbers = names.iter().map(number).collect::<Result<Vec<_>>>()?;
+        let numbers = names.iter().map(|name| number_in(&built_in, name)).collect::<Result<Vec<_>>>()?;
         if side == MIN_SIDE {
             return Ok(numbers.into_iter().map(|number| Self::built_in().materials[number].clone()).collect());
         }
         let recipes = recipe::merge(&built_in.materials, &[])?;
         make(&Vec::from_iter(numbers.into_iter().map(|number| &recipes[number])), side)
     }
+}
+
+fn number_in(built_in: &GroundFile, name: &str) -> Result<usize> {
+    let number = built_in.materials.iter().position(|entry| entry.name.text == name);
+    number.with_context(|| format!("there is no built-in material {name:?}"))
 }
 
 fn make(recipes: &[&Recipe], side: u32) -> Result<Vec<Material>> {
