@@ -35,7 +35,7 @@ impl World {
                 self.heights.finest_level() + 1,
                 &points,
                 radius_m / spacing_m,
-                Ground::built_in_number(material).ok(),
+                Ground::built_in_names().iter().position(|name| name == material),
                 1.0,
             );
         }

@@ -147,6 +147,12 @@ impl World {
         self.own_ground.clone().unwrap_or_else(Ground::built_in)
     }
 
+    /// By their numbers. It is quicker than asking `ground`, which may have pictures to generate.
+    pub fn material_names(&self) -> Vec<String> {
+        let own = self.own_ground.as_ref().map(|ground| ground.materials.iter().map(|own| own.name.clone()).collect());
+        own.unwrap_or_else(|| Ground::built_in_names().to_vec())
+    }
+
     /// The height of the ground under `point`, or of the water if that is higher.
     pub fn surface_under(&self, point: DVec3) -> f64 {
         self.heights.ground_under(point).max(self.water_m.unwrap_or(f64::MIN))

@@ -1,13 +1,10 @@
 //! Questions about the ground, and the water on it.
 
-use std::path::Path;
-use std::sync::LazyLock;
-
 use anyhow::Result;
 use glam::{DVec2, DVec3, IVec2};
 
 use super::Library;
-use crate::formats::materials::{GroundFile, folded};
+use crate::formats::materials::folded;
 use crate::math::Rect;
 use crate::script::faults;
 use crate::script::values::{vector, within};
@@ -30,13 +27,13 @@ pub fn install(terrain: &Library) -> mlua::Result<()> {
         host.clock.afford(1.0, 20e6)?;
         Ok(vector(host.call.draft.ground()?.level_site(within("the radius", radius_m, 0.1..=1e6)?)))
     })?;
-    terrain.add("materials", |_, host, ()| Ok(materials(host.call.draft.outline())))?;
+    terrain.add("materials", |_, host, ()| Ok(host.call.draft.outline().material_names()))?;
     terrain.add("material", |_, host, (x, z)| {
         let world @ World { heights, paint, .. } = host.call.draft.outline();
         let (level, mut cover) = (heights.finest_level(), [Cover::default()]);
         let cell = (DVec2::new(x, z) / heights.spacing_m(level)).round().clamp(DVec2::ZERO, heights.cells(level));
         paint.cover.read(level, Rect::new(cell.as_ivec2(), IVec2::ONE), &mut cover);
-        Ok(cover[0].chief().and_then(|number| materials(world).into_iter().nth(number)))
+        Ok(cover[0].chief().and_then(|number| world.material_names().into_iter().nth(number)))
     })?;
     terrain.add("water", |_, host, ()| Ok(host.call.draft.outline().water_m))?;
     terrain.add("set_water", |lua, host, (level_m,)| host.apply(lua, Edit::Water(level_m)))
@@ -47,19 +44,9 @@ pub fn ground(world: &World, x: f64, z: f64) -> DVec3 {
     point.with_y(world.heights.ground_under(point))
 }
 
-/// `World::ground` would paint all the built-in pictures first.
-pub fn materials(world: &World) -> Vec<String> {
-    static BUILT_IN: LazyLock<Vec<String>> = LazyLock::new(|| {
-        let file = GroundFile::parse(include_str!("../../../assets/ground.toml"), Path::new(""));
-        file.expect("assets/ground.toml is valid").materials.into_iter().map(|entry| entry.name.text).collect()
-    });
-    let own = world.own_ground.as_ref().map(|ground| ground.materials.iter().map(|own| own.name.clone()).collect());
-    own.unwrap_or_else(|| BUILT_IN.clone())
-}
-
 pub fn material(world: &World, name: Option<String>) -> Result<Option<usize>> {
     let number = |name: String| {
-        let names = materials(world);
+        let names = world.material_names();
         let found = names.iter().position(|known| folded(known) == folded(&name));
         found.ok_or_else(|| faults::unknown("material", &name, &names))
     };

@@ -114,26 +114,29 @@ impl Ground {
         Ok(Self { materials: make(&Vec::from_iter(&recipes), side)?, rules, side, mask, files })
     }
 
-    /// It is the same in every ground, and needs no pictures made.
-    pub(super) fn built_in_number(name: &str) -> Result<usize> {
-        number_in(&GroundFile::parse(BUILT_IN, Path::new(""))?, name)
+    /// Those of `built_in`, by their numbers, without making its pictures.
+    pub(super) fn built_in_names() -> &'static [String] {
+        static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
+            let file = GroundFile::parse(BUILT_IN, Path::new("")).expect("assets/ground.toml is valid");
+            file.materials.into_iter().map(|entry| entry.name.text).collect()
+        });
+        &NAMES
     }
 
     /// With pictures of this side, in the order of the names.
     pub(super) fn built_in_materials(names: &[&str], side: u32) -> Result<Vec<Material>> {
         let built_in = GroundFile::parse(BUILT_IN, Path::new(""))?;
-        let numbers = names.iter().map(|name| number_in(&built_in, name)).collect::<Result<Vec<_>>>()?;
+        let number = |name: &&str| {
+            let number = Self::built_in_names().iter().position(|known| known == name);
+            number.with_context(|| format!("there is no built-in material {name:?}"))
+        };
+        let numbers = names.iter().map(number).collect::<Result<Vec<_>>>()?;
         if side == MIN_SIDE {
             return Ok(numbers.into_iter().map(|number| Self::built_in().materials[number].clone()).collect());
         }
         let recipes = recipe::merge(&built_in.materials, &[])?;
         make(&Vec::from_iter(numbers.into_iter().map(|number| &recipes[number])), side)
     }
-}
-
-fn number_in(built_in: &GroundFile, name: &str) -> Result<usize> {
-    let number = built_in.materials.iter().position(|entry| entry.name.text == name);
-    number.with_context(|| format!("there is no built-in material {name:?}"))
 }
 
 fn make(recipes: &[&Recipe], side: u32) -> Result<Vec<Material>> {
