@@ -16,8 +16,8 @@ use crate::studio::*;
 use crate::worlds;
 
 const NAME: &str = "soak::flying_editing_resizing_and_switching_strategies_leave_nothing_behind";
-/// In these, pipelines are made and pools reach their size.
-const WARM_ROUNDS: usize = 2;
+/// In these, pipelines are made, and pools and the heap reach their size.
+const WARM_ROUNDS: usize = 4;
 /// The allocators' own ebb and flow.
 const RESIDENT_SLACK_KIB: u64 = 2048;
 
@@ -92,7 +92,7 @@ fn soak(rounds: usize) {
 fn flying_editing_resizing_and_switching_strategies_leave_nothing_behind() {
     if env::var_os("TIMBERLINE_SOAK_ALONE").is_some() {
         return soak(
-            env::var("TIMBERLINE_SOAK_ROUNDS").map_or(0, |rounds| rounds.parse().unwrap()).max(WARM_ROUNDS + 2),
+            env::var("TIMBERLINE_SOAK_ROUNDS").map_or(0, |rounds| rounds.parse().unwrap()).max(WARM_ROUNDS + 4),
         );
     }
     // Resident memory means something only in a process of its own, whose allocator gives back what is freed.
@@ -101,5 +101,5 @@ fn flying_editing_resizing_and_switching_strategies_leave_nothing_behind() {
     let output = alone.env("MALLOC_ARENA_MAX", "1").env("MALLOC_MMAP_THRESHOLD_", "65536").output().unwrap();
     let [rounds, errors] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
     println!("{rounds}");
-    assert!(output.status.success() && rounds.contains("round 3:"), "{errors}");
+    assert!(output.status.success() && rounds.contains("round 7:"), "{errors}");
 }
