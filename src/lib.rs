@@ -16,6 +16,7 @@
 
 pub mod app;
 mod bench;
+mod cache;
 pub mod editor;
 pub mod formats;
 #[cfg(test)]
@@ -35,11 +36,6 @@ pub mod tree;
 pub mod world;
 
 pub use glam;
-
-/// For what only saves time: compiled pipelines, and the pyramids of large maps.
-fn cache_folder() -> Option<std::path::PathBuf> {
-    folder_in("TIMBERLINE_CACHE").or_else(|| Some(dirs::cache_dir()?.join("timberline")))
-}
 
 /// For unsaved work and servers' keys. Not the cache folder, which users and systems empty without asking.
 fn data_folder() -> std::path::PathBuf {

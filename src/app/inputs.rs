@@ -143,7 +143,7 @@ impl Inputs {
         if self.heightmaps.is_empty() {
             return if self.is_built_in() { World::built_in(self.seed(), &scale) } else { Ok(World::plain()) };
         }
-        let folder = crate::cache_folder().unwrap_or_else(|| env::temp_dir().join("timberline")).join("pyramids");
+        let folder = crate::cache::folder().unwrap_or_else(|| env::temp_dir().join("timberline")).join("pyramids");
         let progress = LazyLock::new(|| {
             eprintln!("This map is large, so its pyramid is built once, in {}", folder.display());
             ProgressBar::no_length().with_style(

@@ -117,6 +117,22 @@ impl<Pages: Index<usize, Output = Page>> Grid<Pages> {
         Some(found)
     }
 
+    /// What `read` gives for a small square from `first` on, and far sooner where that lies within one page.
+    #[inline]
+    pub fn square<const SIDE: usize>(&self, first: IVec2) -> [[f32; SIDE]; SIDE] {
+        let (area, mut square) = (Rect::new(first, IVec2::splat(SIDE as i32)), [[0.0; SIDE]; SIDE]);
+        let page = first / PAGE_SIDE;
+        if first.min_element() >= 0 && area.max.cmple(self.size.min((page + 1) * PAGE_SIDE)).all() {
+            let (samples, start) = (self.pages[self.index_of(page)].samples(), index_in(page_area(page), first));
+            for (y, row) in square.iter_mut().enumerate() {
+                row.copy_from_slice(&samples[start + y * PAGE_SIDE as usize..][..SIDE]);
+            }
+        } else {
+            self.read(area, square.as_flattened_mut());
+        }
+        square
+    }
+
     /// Copies `area` to `out`, row by row. Outside the grid, its edge goes on.
     pub fn read(&self, area: Rect, out: &mut [f32]) {
         if area.is_empty() {
@@ -184,8 +200,13 @@ mod tests {
             let (size, area) = (IVec2::from(size), Rect::new(min.into(), extent.into()));
             let value = |cell: IVec2| (cell.x + 1000 * cell.y) as f32;
             let mut read = vec![0.0; area.size().element_product() as usize];
-            Grid::new(size, value).read(area, &mut read);
-            prop_assert_eq!(read, Vec::from_iter(area.cells().map(|cell| value(cell.clamp(IVec2::ZERO, size - 1)))));
+            let clamped = |area: Rect| Vec::from_iter(area.cells().map(|cell| value(cell.clamp(IVec2::ZERO, size - 1))));
+            let grid = Grid::new(size, value);
+            grid.read(area, &mut read);
+            prop_assert_eq!(read, clamped(area));
+            for first in area.cells() {
+                prop_assert_eq!(grid.square::<3>(first).concat(), clamped(Rect::new(first, IVec2::splat(3))));
+            }
         }
     }
 }

@@ -168,19 +168,18 @@ impl Heights {
     /// Bilinear in the samples of `level`.
     pub fn height_at(&self, level: i32, xz_m: DVec2) -> f64 {
         let at = (xz_m / self.spacing_m(level)).clamp(DVec2::ZERO, self.cells(level));
-        let ([a, b, c, d], t) = (self.corners(level, at.as_ivec2()).map(f64::from), at.fract());
+        let cell = at.as_ivec2();
+        let ([a, b, c, d], t) = (self.corners(level, cell).map(f64::from), at - cell.as_dvec2());
         (a + (b - a) * t.x) * (1.0 - t.y) + (c + (d - c) * t.x) * t.y
     }
 
     /// What `read` gives for one cell, several times as fast below level 0.
     fn corners(&self, level: i32, cell: IVec2) -> [f32; 4] {
         if level >= 0 {
-            let mut corners = [0.0; 4];
-            self.read(level, behind_cell(level, cell), &mut corners);
-            return corners;
+            let [[a, b], [c, d]] = self.pyramid.levels[level as usize].grid.square(cell);
+            return [a, b, c, d];
         }
-        let mut stencil = Stencil::default();
-        self.read(0, behind_cell(level, cell), stencil.as_flattened_mut());
+        let mut stencil: Stencil = self.pyramid.levels[0].grid.square(behind_cell(level, cell).min);
         for finer in (level..0).rev() {
             let own = cell >> (finer - level);
             let four = subdivision::split(&stencil, own & !1, finer, self.displacement_at(finer));

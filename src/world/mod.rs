@@ -52,6 +52,7 @@ pub use scale::{MAX_HEIGHT_M, SPACING_RANGE_M, Scale};
 pub use shared::Shared;
 pub use sun::Sun;
 
+use crate::cache::Entry;
 pub use crate::formats::effect;
 use almanac::{Moment, Place};
 use decals::Decals;
@@ -163,9 +164,11 @@ impl World {
         Self::bare(Heights::new(IVec2::splat(1025), DVec2::splat(8.0), 0.0, |_| 0.0))
     }
 
-    /// Eroded mountains around a lake, which need no file. The same seed gives the same world.
+    /// Eroded mountains around a lake, which need no file. The same seed gives the same world. The last one's
+    /// heights are kept in the user's cache folder.
     pub fn built_in(seed: u64, scale: &Scale) -> Result<Self> {
-        let (samples, size) = (mountains::generate(seed), IVec2::splat(mountains::SIDE as i32));
+        let samples = Entry::generated("mountains.bin", seed).or_make(|| mountains::generate(seed));
+        let size = IVec2::splat(mountains::SIDE as i32);
         let range_m = [f32::min, f32::max].map(|pick| samples.iter().copied().fold(f32::NAN, pick));
         let fit = scale.fit_generated(range_m, mountains::SPACING_M)?;
         let metres = |cell: IVec2| fit.metres.of(samples[(cell.y * size.x + cell.x) as usize]);

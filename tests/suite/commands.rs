@@ -63,13 +63,26 @@ fn with_no_input_and_no_display_the_built_in_mountains_are_written_to_a_file() {
 }
 
 #[test]
-fn the_pipeline_cache_is_saved_and_a_damaged_one_is_replaced() {
+fn what_is_cached_changes_no_picture_and_a_damaged_cache_is_replaced() {
     let folder = Folder::new();
-    folder.succeed(&format!("render {HILLS} -o a.png"));
-    let file = std::fs::read_dir(folder.path("cache")).unwrap().next().unwrap().unwrap().path();
-    std::fs::write(&file, [7; 20]).unwrap();
-    folder.succeed(&format!("render {HILLS} -o b.png"));
-    assert!(std::fs::read(file).unwrap().len() >= 8 + 32 && folder.read("a.png") == folder.read("b.png"));
+    let render = |name: &str| {
+        folder.succeed(&format!("render --forest=false --hamlet=false --size 48x27 --aa off -o {name}"));
+        folder.read(name)
+    };
+    let cached = || {
+        let entries = ["cache", "cache/ground"].map(|name| std::fs::read_dir(folder.path(name)).unwrap());
+        let files = entries.into_iter().flatten().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+        std::collections::BTreeMap::from_iter(files.map(|file| (file.clone(), file.metadata().unwrap())))
+    };
+    let (cold, written) = (render("cold.png"), cached());
+    // The pipelines, the mountains and the materials.
+    assert_eq!(written.len(), 1 + 1 + 16);
+    assert!(render("warm.png") == cold);
+    let mountains = folder.path("cache/mountains.bin");
+    assert_eq!(cached()[&mountains].modified().unwrap(), written[&mountains].modified().unwrap());
+
+    written.keys().for_each(|file| std::fs::write(file, [7; 20]).unwrap());
+    assert!(render("mended.png") == cold && cached().values().all(|file| file.len() >= 8 + 32));
 }
 
 #[test]

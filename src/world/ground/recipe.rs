@@ -6,7 +6,8 @@ use glam::Vec3;
 use super::field::Field;
 use super::layers::Layers;
 use super::looks::{self, Look};
-use super::{MAX_MATERIALS, Material, pictures};
+use super::{MAX_MATERIALS, MIN_SIDE, Material, pictures};
+use crate::cache::Entry;
 use crate::formats::materials::{MaterialEntry, Name, Picture, Roughness, folded};
 use crate::formats::printable;
 
@@ -86,16 +87,23 @@ impl<'a> Recipe<'a> {
 
     pub fn make(&self, side: usize) -> Result<Material> {
         let (entry, parent) = (self.entry, self.parent);
-        let layers = self.layers(side)?;
-        let (colour, mean_albedo) = layers.compress_colour(entry.tint.map_or(Vec3::ONE, Vec3::from));
-        let (surface, mean_roughness) = layers.compress_surface();
+        let compress = |layers: Layers| {
+            let (colour, mean_albedo) = layers.compress_colour(entry.tint.map_or(Vec3::ONE, Vec3::from));
+            (colour, mean_albedo.to_array(), layers.compress_surface())
+        };
+        let (colour, mean_albedo, (surface, mean_roughness)) = if self.is_built_in && side == MIN_SIDE as usize {
+            let make = || compress(self.layers(side).expect("a built-in material reads no files"));
+            Entry::generated(&format!("ground/{}.bin", entry.name.text), ()).or_make(make)
+        } else {
+            compress(self.layers(side)?)
+        };
         Ok(Material {
             name: entry.name.text.clone(),
             is_built_in: self.is_built_in,
             size_m: entry.size_m.or(parent.size_m).unwrap_or(DEFAULT_SIZE_M),
             is_fractal: entry.is_fractal.or(parent.is_fractal).unwrap_or(false),
             grass: entry.grass.or(parent.grass).unwrap_or(0.0),
-            mean_albedo,
+            mean_albedo: mean_albedo.into(),
             mean_roughness,
             colour,
             surface,

@@ -66,11 +66,11 @@ impl Descent<'_> {
     }
 
     /// `window` holds the stencils of `cells`, from none of which the finest surface strays by more than `slack_m`.
-    fn cells<const SIDE: usize>(
+    fn cells<const COLUMNS: usize, const ROWS: usize>(
         &self,
         level: i32,
         cells: Rect,
-        window: &[[f32; SIDE]; SIDE],
+        window: &[[f32; COLUMNS]; ROWS],
         slack_m: f64,
         span: Span,
     ) -> Option<f64> {
