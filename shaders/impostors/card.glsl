@@ -59,24 +59,38 @@ vec3 along_ray(Lookup where, float depth) {
     return on_card + vec3(0, 0, (depth * frame.w - 0.5 * (where.view_from_card * on_card).z) / where.view_from_card[2].z);
 }
 
-// Between two views, `pick` (from 0 to 1) shares out the pixels. No view is quite the eye's, so the ray is followed
-// to the crown's blurred surface, as in parallax mapping (Kaneko et al., 2001); all views then agree on where a bough is.
-Lookup lookup(float pick) {
-    vec2 view = floor(frame.xy) + step(vec2(pick, 1 - pick), smoothstep(0.3, 0.7, fract(frame.xy)) - 1e-4);
+// By the pixel's area, since a card is taller than wide. The last mip kept has four texels a view.
+float card_mip() {
+    vec2 dx = dFdx(corner), dy = dFdy(corner);
+    return clamp(0.5 * log2(abs(dx.x * dy.y - dx.y * dy.x) + 1e-20) + log2(IMPOSTOR_TEXELS / 2.0) - 0.5, 0, BLURRED_MIP + 2);
+}
+
+// How far the next column and the next row of views have taken over from those at `floor(frame.xy)`.
+vec2 next_shares() {
+    return smoothstep(0.3, 0.7, fract(frame.xy));
+}
+
+// No view is quite the eye's, so the ray is followed to the crown's blurred surface, as in parallax mapping (Kaneko
+// et al., 2001); all views then agree on where a bough is.
+Lookup lookup_in(vec2 view, float mip) {
     vec2 angles = radians(vec2((view.x - frame.x) * 360 / IMPOSTOR_COLUMNS, view.y * IMPOSTOR_ROW_DEGREES));
-    vec2 cosines = cos(angles), sines = sin(angles), dx = dFdx(corner), dy = dFdy(corner);
+    vec2 cosines = cos(angles), sines = sin(angles);
     Lookup where;
     where.view_from_card = transpose(axes_of(vec2(cosines.x, sines.x), vec2(cosines.y, sines.y))) * axes_of(vec2(1, 0), elevation());
     where.half_size_m = vec2(middle.w, half_height_m * cosines.y + middle.w * sines.y);
     where.cell = vec2(mod(view.x, IMPOSTOR_COLUMNS), view.y);
-    // By the pixel's area, since a card is taller than wide. The last mip kept has four texels a view.
-    where.mip = clamp(0.5 * log2(abs(dx.x * dy.y - dx.y * dy.x) + 1e-20) + log2(IMPOSTOR_TEXELS / 2.0) - 0.5, 0, BLURRED_MIP + 2);
+    where.mip = mip;
     where.at = (where.view_from_card * along_ray(where, 0)).xy / where.half_size_m;
     if (where.mip < BLURRED_MIP) {
         vec4 blurred = fetch(where, SHAPE_LAYER, BLURRED_MIP);
         where.at = (where.view_from_card * along_ray(where, (2 * blurred.z - blurred.a) / max(blurred.a, 0.1))).xy / where.half_size_m;
     }
     return where;
+}
+
+// Between two views, `pick` (from 0 to 1) shares out the pixels.
+Lookup lookup(float pick) {
+    return lookup_in(floor(frame.xy) + step(vec2(pick, 1 - pick), next_shares() - 1e-4), card_mip());
 }
 
 // From the card's middle to the leaf that this pixel shows.
