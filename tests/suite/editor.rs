@@ -6,6 +6,7 @@ use std::fs;
 use glam::{DVec2, DVec3, IVec2};
 use image::{ImageBuffer, Luma};
 use timberline::math::Rect;
+use timberline::tree::{Recipe, Species};
 use timberline::world::World;
 use timberline::world::paint::Cover;
 use timberline::world::store::Store;
@@ -138,6 +139,55 @@ fn a_designer_shapes_a_valley_lays_a_road_paints_plants_builds_saves_and_exports
     assert!(exported[(148, 76)][0] + 1000 < exported[(148, 116)][0]);
     assert_eq!(String::from_utf8(folder.read("things.csv")).unwrap().matches("house,").count(), 2);
     assert!(folder.read("land.png") == source && fs::read_dir(folder.path("data/unsaved")).unwrap().count() == 0);
+}
+
+#[test]
+fn a_designer_imports_a_model_turns_and_scales_it_in_steps_and_draws_a_tree() {
+    let folder = folder();
+    let tent = "v -4 0 -2\nv 4 0 -2\nv 4 0 2\nv -4 0 2\nv 0 4 0\nf 1 5 2\nf 2 5 3\nf 3 5 4\nf 4 5 1\n";
+    fs::write(folder.path("tent.obj"), tent).unwrap();
+    let mut desktop = open(&folder, "--edit");
+    desktop.name_file("ctrl+i", "tent.obj");
+    desktop.click(450, 330);
+    desktop.until_title_has("undo place");
+
+    // With Ctrl, 86° along the ring are 90, and 1.97 times as far out as the square is twice the size.
+    desktop.press("4");
+    desktop.xdo("keydown ctrl");
+    desktop.drag([485, 295], [414, 289]);
+    desktop.until_title_has("undo turn");
+    desktop.drag([502, 278], [552, 227]);
+    desktop.until_title_has("undo scale");
+    desktop.xdo("keyup ctrl");
+    desktop.name_file("ctrl+s", "camp");
+    desktop.until_title_has("| camp.world |");
+
+    // The workshop: a bough is painted out to the right, the trunk is drawn to the left, and the tree is saved.
+    let click = |desktop: &mut Desktop, [x, y]: [u32; 2]| {
+        desktop.click(x, y);
+        desktop.settle();
+    };
+    click(&mut desktop, [450, 12]);
+    for (tool, from, to) in [([414, 88], [700, 300], [800, 330]), ([597, 88], [595, 400], [540, 270])] {
+        click(&mut desktop, tool);
+        desktop.drag(from, to);
+        desktop.settle();
+    }
+    click(&mut desktop, [112, 486]);
+    desktop.xdo("type bent.tree");
+    desktop.settle();
+    desktop.press("Return");
+    desktop.until("the tree's file", |_| folder.path("bent.tree").exists());
+    click(&mut desktop, [450, 12]);
+    desktop.press("Tab");
+    desktop.quit();
+
+    let world = Store::read(&folder.path("camp.world")).unwrap();
+    let [tent] = world.props.objects() else { panic!("there is not just one model") };
+    assert_eq!((&*world.props.kinds()[tent.kind as usize].name, tent.yaw_degrees, tent.scale), ("tent", 90.0, 2.0));
+    let (bent, oak) = (Recipe::read(&folder.path("bent.tree")).unwrap(), Recipe::of(Species::Oak));
+    assert!(bent.painted_points.unwrap().iter().any(|[x, ..]| *x > 1.3 * oak.crown.radius));
+    assert!(bent.drawn_trunk.unwrap().last().is_some_and(|[x, y, _]| *x < -0.1 && *y > 0.3));
 }
 
 #[test]

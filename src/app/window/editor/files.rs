@@ -76,7 +76,7 @@ impl Editor {
         if let Some(files) = self.report(imported) {
             files.iter().for_each(|file| self.document.protect(file));
             (self.is_open, self.tools.tool) = (true, Tool::Place);
-            self.notice = Some(("Click the ground to place it".into(), false));
+            self.notice = Some((format!("Added {} to the palette", file.display()), false));
         }
     }
 
