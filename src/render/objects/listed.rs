@@ -8,6 +8,7 @@ use glam::{Mat3A, Vec3A, Vec4Swizzles};
 use super::Catalogue;
 use crate::gpu::Draw;
 use crate::graph::Graph;
+use crate::math::greater;
 use crate::render::layouts::{self, Piece, Shape};
 use crate::render::shaders::{FIRST_UNLISTED, OBJECT_BITS, SHARE_BITS};
 use crate::render::view::View;
@@ -18,6 +19,8 @@ use crate::world::population::Stand;
 const WHOLE_STAND_ANGLE: f64 = 0.2;
 /// Fewer stands than this are culled sooner than another thread wakes.
 const LEAST_SHARE: usize = 96;
+/// So many objects are all measured before any is sorted, so that no mispredicted branch waits for a division.
+const BATCH: usize = 32;
 const WHOLE_SHARE: u32 = (1 << SHARE_BITS) - 1;
 /// The entry for all of the first object.
 pub const FIRST_OBJECT: u32 = entry(0, 0..WHOLE_SHARE);
@@ -41,9 +44,9 @@ pub fn cull(
     let shares = graph.cull_in_shares(&stands.near, LEAST_SHARE, |near| {
         let mut choices = Vec::with_capacity(near.iter().map(|(range, _)| range.len()).sum());
         for (range, is_inside) in near {
-            range
-                .clone()
-                .for_each(|number| choose(catalogue, &uniform, number, &objects[number], *is_inside, &mut choices));
+            for (first, batch) in range.clone().step_by(BATCH).zip(objects[range.clone()].chunks(BATCH)) {
+                choose(catalogue, &uniform, (first, batch), *is_inside, &mut choices);
+            }
         }
         choices
     });
@@ -131,37 +134,49 @@ impl Stands<'_> {
     }
 }
 
-/// Adds a bucket and an entry for each form that the object takes, as `shaders/objects/cull.comp` does.
+/// Adds a bucket and an entry for each form that each object takes, as `shaders/objects/cull.comp` does.
 fn choose(
     catalogue: &Catalogue,
     view: &layouts::View,
-    number: usize,
-    object: &Object,
+    (first, objects): (usize, &[Object]),
     is_inside: bool,
     choices: &mut Vec<(u32, u32)>,
 ) {
-    let shape = &catalogue.shapes[object.kind as usize];
-    let origin = Vec3A::from(object.position - view.eye_m - view.eye_rest_m);
-    let low = origin + object.scale * Vec3A::new(-shape.reach_m, shape.low_m, -shape.reach_m);
-    let high = origin + object.scale * Vec3A::new(shape.reach_m, shape.high_m, shape.reach_m);
-    if !is_inside && !in_view(view, low, high) {
-        return;
-    }
-    let distance_m = (low.midpoint(high).length() - object.scale * shape.nearer_m).max(1e-6);
-    let footprint_m = view.least_footprint_m.max(view.footprint_per_m * distance_m);
-    share_out(catalogue, shape, object.scale * shape.size_m / footprint_m, |piece, share| {
-        let gates = &catalogue.gates[piece.first_gate as usize..piece.end_gate as usize];
-        if gates.is_empty() || gates.iter().any(|gate| is_open(view, gate, object, origin)) {
-            choices.push((piece.bucket, entry(number, share)));
+    let mut sizes_px = [0.0; BATCH];
+    for (size_px, object) in sizes_px.iter_mut().zip(objects) {
+        let (shape, origin) = (&catalogue.shapes[object.kind as usize], origin_of(object, view));
+        let low = origin + object.scale * Vec3A::new(-shape.reach_m, shape.low_m, -shape.reach_m);
+        let high = origin + object.scale * Vec3A::new(shape.reach_m, shape.high_m, shape.reach_m);
+        if is_inside || in_view(view, low, high) {
+            let distance_m = greater(low.midpoint(high).length() - object.scale * shape.nearer_m, 1e-6);
+            *size_px = object.scale * shape.size_m / greater(view.least_footprint_m, view.footprint_per_m * distance_m);
         }
-    });
+    }
+    for ((number, object), size_px) in (first..).zip(objects).zip(sizes_px) {
+        let mut approach = None;
+        share_out(catalogue, &catalogue.shapes[object.kind as usize], size_px, |piece, share| {
+            let gates = &catalogue.gates[piece.first_gate as usize..piece.end_gate as usize];
+            let is_open =
+                |gate| approach.get_or_insert_with(|| Approach::to(object, view)).opens(gate, view, is_inside);
+            if gates.is_empty() || gates.iter().any(is_open) {
+                choices.push((piece.bucket, entry(number, share)));
+            }
+        });
+    }
+}
+
+fn origin_of(object: &Object, view: &layouts::View) -> Vec3A {
+    Vec3A::from(object.position - view.eye_m - view.eye_rest_m)
 }
 
 /// Gives each piece of the forms that suit `size_px` its share of the pixels.
 fn share_out(catalogue: &Catalogue, shape: &Shape, size_px: f32, mut give: impl FnMut(&Piece, Range<u32>)) {
     let mut from = 0;
     for form in catalogue.forms_of(shape).iter().filter(|form| size_px > form.least_px) {
-        let to = (((size_px / form.least_px - 1.0) / form.fade).min(1.0) * WHOLE_SHARE as f32) as u32;
+        let to = match size_px >= form.least_px * (1.0 + 2.0 * form.fade) {
+            true => WHOLE_SHARE,
+            false => (((size_px / form.least_px - 1.0) / form.fade).min(1.0) * WHOLE_SHARE as f32) as u32,
+        };
         if to > from {
             catalogue.pieces_of(form).iter().for_each(|piece| give(piece, from..to));
             from = to;
@@ -179,14 +194,30 @@ fn in_view(view: &layouts::View, low: Vec3A, high: Vec3A) -> bool {
     })
 }
 
-fn is_open(view: &layouts::View, gate: &layouts::Gate, object: &Object, origin: Vec3A) -> bool {
-    let turn = Mat3A::from_rotation_y(object.yaw_degrees.to_radians());
-    let (from_eye, axis) =
-        (Vec3A::from(gate.centre) + turn.transpose() * origin / object.scale, Vec3A::from(gate.axis));
-    if gate.is_room != 0 {
-        return from_eye.abs().cmple(axis).all();
+/// What all of an object's gates are tested with.
+struct Approach {
+    turn: Mat3A,
+    scale: f32,
+    /// From the eye, in the kind's own space.
+    origin: Vec3A,
+}
+
+impl Approach {
+    /// Inlined, its sine and cosine would be hoisted, and paid for by the many objects that have no gates.
+    #[inline(never)]
+    fn to(object: &Object, view: &layouts::View) -> Self {
+        let turn = Mat3A::from_rotation_y(object.yaw_degrees.to_radians());
+        Self { turn, scale: object.scale, origin: turn.transpose() * origin_of(object, view) / object.scale }
     }
-    let (centre, radius_m) = (object.scale * (turn * from_eye), object.scale * gate.radius_m);
-    from_eye.dot(axis) < gate.sine * from_eye.length() + gate.slack_m
-        && in_view(view, centre - radius_m, centre + radius_m)
+
+    /// If the whole object `is_inside` the view, so is every gate.
+    fn opens(&self, gate: &layouts::Gate, view: &layouts::View, is_inside: bool) -> bool {
+        let (from_eye, axis) = (Vec3A::from(gate.centre) + self.origin, Vec3A::from(gate.axis));
+        if gate.is_room != 0 {
+            return from_eye.abs().cmple(axis).all();
+        }
+        let (centre, radius_m) = (self.scale * (self.turn * from_eye), self.scale * gate.radius_m);
+        from_eye.dot(axis) < gate.sine * from_eye.length() + gate.slack_m
+            && (is_inside || in_view(view, centre - radius_m, centre + radius_m))
+    }
 }
