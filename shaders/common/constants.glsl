@@ -33,6 +33,7 @@ const int CLEARING_CAPACITY = 16;
 
 // The water's mesh has this many cells each way.
 const int WATER_CELLS = 96;
+const int WAVE_COUNT = 5;
 
 // The picture is cut into this many bins each way, and each lists the decals that may show in it.
 const int DECAL_BINS = 16;

@@ -42,7 +42,7 @@ void main() {
     vec2 slope = 0.3 * ripples(position, vec2(0.8, 0.6), 47, vec2(1, 0), width_m);
     if (width_m < 0.5) slope += 0.75 * (1 - 2 * width_m) * ripples(position, vec2(0.28, 0.96), 7.3, vec2(3, -2), width_m);
     slope *= breeze;
-    if (width_m < 1 + 10 * outdoors.waves_m) slope += 0.6 * waves(position, width_m).yz;
+    slope += 0.6 * waves(position, width_m).yz;
     vec3 normal = normalize(vec3(-slope.x, 1, -slope.y));
     float sunlit = sun_visibility(position, vec3(0, 1, 0), distance_m, footprint);
     if (SHOW != SHOW_LIT) {
@@ -67,10 +67,15 @@ void main() {
     // Ripples that are too small to see still tilt the surface towards the eye, and blur what it mirrors.
     float unseen = breeze * smoothstep(0, 2, width_m), facing = dot(normal, -ray) + 0.12 * unseen;
     vec2 moved = shift(slope) * vec2(0.1 - 0.4 * ray.y, 0.1 - 0.7 * ray.y) * min(-6 * ray.y, 1);
-    vec4 mirrored = textureLod(mirror, uv + moved, 0) + 0.02 * textureLod(mirror, uv, 0);
-    vec3 upward = reflect(ray, normalize(normal - 0.15 * breeze * ray));
-    vec3 sky = clear_sky(vec3(upward.x, abs(upward.y), upward.z));
-    vec3 reflected = mix((mirrored.rgb + 1e-3 * sky) / (mirrored.a + 1e-3), sky, min(0.45 * unseen, 0.6));
+    vec4 mirrored = textureLod(mirror, uv + moved, 0);
+    // A ripple may have moved it onto the shore.
+    if (mirrored.a < 0.98) mirrored += 0.02 * (0.98 - mirrored.a) * textureLod(mirror, uv, 0);
+    float of_sky = max(clamp(0.45 * unseen - 0.004, 0, 0.6), 1 - 250 * mirrored.a);
+    vec3 reflected = mirrored.rgb / max(mirrored.a, 1e-4);
+    if (of_sky > 0) {
+        vec3 upward = reflect(ray, normalize(normal - 0.15 * breeze * ray));
+        reflected = mix(reflected, clear_sky(vec3(upward.x, abs(upward.y), upward.z)), of_sky);
+    }
     vec3 lit = mix(body, reflected, 0.02 + 0.98 * grazing(facing));
     lit += highlight(vec3(0.02), 0.1 + 0.35 * unseen, normal, -ray) * sunlit;
 

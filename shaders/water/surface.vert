@@ -2,9 +2,6 @@
 // A grid around the eye whose cells grow with distance, cut to the water in view.
 #include "water/waves.glsl"
 
-// From the eye: west, north, east and south.
-layout(binding = SLOT_PARAMETERS) uniform AreaBlock { vec4 area_m; };
-
 layout(location = 0) out vec3 position;
 
 const float GROWTH = 0.085;

@@ -1,9 +1,10 @@
 //! Water at a level: a mesh around the eye that refracts and mirrors what has been drawn before it.
 
+use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DVec3, IVec2, UVec2, Vec3Swizzles, Vec4};
+use glam::{DVec2, DVec3, DVec4, IVec2, UVec2, Vec3Swizzles, Vec4};
 
 use super::canvas::{Canvas, Copier, Style};
 use super::shaders::*;
@@ -77,7 +78,7 @@ impl Water {
         let behind = copier.copy(graph, scene, "behind water", Some("depth behind water"))?;
         let bindings = bindings
             .clone()
-            .buffer(SLOT_PARAMETERS, graph.stage(&[area])?)
+            .buffer(SLOT_PARAMETERS, graph.stage(&Vec::from_iter([area].into_iter().chain(waves(shot))))?)
             .sampled(SLOT_SOURCE, &behind.colour, &self.linear)
             .sampled(SLOT_DEPTH, behind.depth(), &self.nearest);
 
@@ -115,6 +116,20 @@ impl Water {
         mirror.into_iter().chain([behind]).for_each(|canvas| canvas.release(graph));
         Ok(())
     }
+}
+
+/// From the longest down, as `shaders/water/waves.glsl` reads them. Their phases are found here in doubles, so that they
+/// are as exact far from the origin as near it.
+fn waves(shot: &Shot) -> impl Iterator<Item = Vec4> {
+    let tallest_m = f64::from(shot.weather.waves_m);
+    (0..WAVE_COUNT as i32).map(move |wave| {
+        let (share, turn) = (0.71_f64.powi(wave), 0.64 + 1.6 * ((0.618 * f64::from(wave) + 0.5).fract() - 0.5));
+        let radians_per_m = TAU / ((3.0 + 28.0 * tallest_m) * share);
+        let heading = DVec2::from_angle(turn) * radians_per_m;
+        // In deep water the frequency goes with the root of the wave number.
+        let phase = heading.dot(shot.camera.eye.xz()) - (9.81 * radians_per_m).sqrt() * shot.seconds;
+        DVec4::new(heading.x, heading.y, phase % TAU, 0.2 * tallest_m * share).as_vec4()
+    })
 }
 
 fn pools(heights: &Heights, level_m: f64) -> Vec<Aabb> {
