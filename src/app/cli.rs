@@ -139,9 +139,9 @@ pub struct StrategyArgs {
     /// How device memory is allocated
     #[arg(long, value_enum, default_value_t)]
     pub memory: MemoryStrategy,
-    /// How command buffers are recorded
-    #[arg(long, value_enum, default_value_t)]
-    pub record: RecordStrategy,
+    /// How command buffers are recorded [default: indirect in a window, where the device has it; else serial]
+    #[arg(long, value_enum)]
+    pub record: Option<RecordStrategy>,
     /// Threads for parallel recording [default: one for each core, at most 8]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     pub threads: Option<u8>,
@@ -229,7 +229,7 @@ pub struct BenchArgs {
     /// Memory strategies, with commas between them [default: placed, or the preset's]
     #[arg(long, value_delimiter = ',', help_heading = "Strategy")]
     pub memory: Vec<MemoryStrategy>,
-    /// Recording strategies, with commas between them [default: serial, or the preset's]
+    /// Recording strategies, with commas between them [default: as in a window, or the preset's]
     #[arg(long, value_delimiter = ',', help_heading = "Strategy")]
     pub record: Vec<RecordStrategy>,
     /// Numbers of threads for parallel recording, with commas between them [default: one for each core, at most 8]

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::cli::{Common, StrategyArgs, Switch};
 use crate::gpu::{Device, Instance, Layers, MemoryLimits, Surface, ValidationLog};
+use crate::graph::RecordStrategy;
 use crate::render::{Renderer, Strategy};
 
 /// Runs `job`, which must have dropped its Vulkan objects when it returns. Under `--validate`, any message fails it.
@@ -39,7 +40,11 @@ pub fn open(instance: &Arc<Instance>, surface: Option<&Surface>, args: &Common) 
     Ok(device)
 }
 
-pub fn strategy(StrategyArgs { memory, record, threads, instancing }: StrategyArgs, args: &Common) -> Strategy {
+/// Unless a recording is asked for, it is that of `usual`. A draw for each object is there to load the CPU, so that
+/// goes with serial recording.
+pub fn strategy(asked: StrategyArgs, args: &Common, usual: Strategy) -> Strategy {
+    let StrategyArgs { memory, record, threads, instancing } = asked;
+    let record = record.unwrap_or(if instancing == Switch::On { usual.record } else { RecordStrategy::Serial });
     let threads = threads.map_or_else(|| rayon::current_num_threads().min(8), usize::from);
     Strategy {
         memory,

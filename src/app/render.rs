@@ -11,7 +11,7 @@ use super::scene::Scene;
 use super::{gpu, progress_bar};
 use crate::formats;
 use crate::gpu::Instance;
-use crate::render::{AntiAliasing, Renderer, Shot, Show};
+use crate::render::{AntiAliasing, Renderer, Shot, Show, Strategy};
 
 pub fn run(args: &RenderArgs) -> Result<()> {
     write(|| Scene::load(&args.common), &args.common, args.strategy, &args.outputs)
@@ -27,7 +27,9 @@ pub fn write(
         let load = || load().and_then(|scene| Ok((poses(&scene, args, outputs)?, scene)));
         let (device, (numbers, scene)) =
             gpu::open_while(|| gpu::open(&Instance::new(None, layers)?, None, args), load)?;
-        let renderer = Renderer::new(&device, scene.world.clone(), gpu::strategy(strategy, args), args.quality())?;
+        // Indirect draws come in no order, so a few pixels of a picture could differ from one run to the next.
+        let strategy = gpu::strategy(strategy, args, Strategy::default());
+        let renderer = Renderer::new(&device, scene.world.clone(), strategy, args.quality())?;
         draw(renderer, &scene, numbers, args, outputs)
     })
 }

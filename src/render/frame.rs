@@ -96,6 +96,9 @@ impl Features {
             self.grass = Grass::default();
             self.shadows.forget();
         }
+        if self.frozen.is_some() && !dirty.heights.is_empty() {
+            self.pyramid.iter_mut().for_each(Pyramid::forget);
+        }
         if dirty.decal_pictures {
             self.decals = Decals::new(graph, &world.decals)?;
         }
@@ -223,6 +226,7 @@ impl Features {
         bindings: &Bindings,
     ) -> Result<Lists> {
         if style.show == Show::Map {
+            self.pyramid.iter_mut().for_each(Pyramid::forget);
             return Ok(Lists::default());
         }
         let mut bindings = bindings.clone();

@@ -21,6 +21,7 @@ pub struct Strategy {
 }
 
 impl Default for Strategy {
+    /// Every device can do it, and it draws the same bytes every time.
     fn default() -> Self {
         Self {
             memory: Default::default(),
@@ -33,6 +34,12 @@ impl Default for Strategy {
 }
 
 impl Strategy {
+    /// The one to draw many frames with: indirect recording, if the device has it.
+    pub fn fastest_on(adapter: &Adapter) -> Self {
+        let indirect = Self { record: RecordStrategy::Indirect, ..Self::default() };
+        if indirect.refusal(adapter).is_none() { indirect } else { Self::default() }
+    }
+
     /// The [`refusal`](Self::refusal) as an error, with the device's name and a remedy.
     pub fn check(&self, adapter: &Adapter) -> Result<()> {
         self.refusal(adapter)

@@ -2,6 +2,7 @@
 
 use nv_flip::{DEFAULT_PIXELS_PER_DEGREE, FlipImageRgb8, FlipPool};
 use timberline::gpu::MemoryStrategy;
+use timberline::graph::RecordStrategy;
 use timberline::render::Strategy;
 
 use crate::program::{Folder, HILLS};
@@ -25,6 +26,8 @@ fn after_three_hundred_moving_frames_the_picture_is_that_of_a_fresh_render() {
     assert!(mean_flip(&folder, "timed.png", "fresh_0299.png") > 0.02, "the measure cannot tell one pose from the next");
 
     let run = &folder.json("b.json")["runs"][0];
+    let has_indirect = is_possible(Strategy { record: RecordStrategy::Indirect, ..Strategy::default() });
+    assert_eq!([&run["memory"], &run["record"]], ["placed", if has_indirect { "indirect" } else { "serial" }]);
     assert!(run["triangles"].as_f64().unwrap() >= 8.0 * run["patches"].as_f64().unwrap());
 }
 

@@ -7,6 +7,7 @@ use glam::{DVec3, UVec2};
 use timberline::formats::models::{Library, Model};
 use timberline::graph::RecordStrategy;
 use timberline::render::{Picture, Quality, Shot, Show, Strategy};
+use timberline::world::population::MAX_OBJECTS;
 use timberline::world::{Object, Prop, Props, World};
 
 use crate::program::{Folder, HILLS};
@@ -99,6 +100,22 @@ fn simplified_levels_keep_the_outline_with_a_fiftieth_of_the_triangles() {
         25 * ball.triangles() as u64 / 50,
         0.08,
     );
+}
+
+#[test]
+fn more_objects_than_the_gpus_lists_can_hold_are_drawn_all_the_same() {
+    let indirect = Strategy { record: RecordStrategy::Indirect, ..Strategy::default() };
+    if !is_possible(indirect) {
+        return;
+    }
+    // One ball is in view, and the rest are far behind the camera.
+    let behind = (1..MAX_OBJECTS).map(|i| FOOT + DVec3::new((i % 2000) as f64, 0.0, 2e4 + (i / 2000) as f64));
+    let (ball, shot) = (model(BALL), looking(DVec3::new(0.0, 3.0, 6.0), 1.0));
+    let (crowded, alone) = (world_of(&ball, behind.chain([FOOT])), world_of(&ball, [FOOT]));
+    let mut studio = Studio::with(&crowded, Quality::Standard, indirect);
+    let (drawn, expected) = (draw(&mut studio, &shot, SIZE), draw(&mut Studio::new(&alone), &shot, SIZE));
+    assert!(drawn.triangles > 100 && drawn.triangles == expected.triangles);
+    assert!(!studio.measured(&shot).1.contains(&"cull"));
 }
 
 #[test]
@@ -223,6 +240,15 @@ fn glass_shows_what_is_behind_it_in_whatever_order_it_is_drawn() {
     assert!(difference(&one_way.rgba, &other_way.rgba) < 0.01 && one_way.distances_m() == bare.distances_m());
     let [through, direct] = [&one_way, &bare].map(|picture| &picture.rgba[4 * (90 * 320 + 160)..][..3]);
     assert!(through[0] > 60 && through[0] < direct[0] && through[2] > direct[2], "{through:?} {direct:?}");
+}
+
+#[test]
+fn glass_that_is_too_small_to_draw_adds_no_pass() {
+    let house = Library::default().built_in("house").unwrap().unwrap();
+    for mut studio in studios(&world_of(&house, [FOOT])) {
+        let [near, far] = [20.0, 900.0].map(|away_m| studio.measured(&looking(DVec3::new(0.0, 9.0, away_m), 3.0)).1);
+        assert!(near.contains(&"glass") && far.contains(&"props") && !far.contains(&"glass"), "{near:?} {far:?}");
+    }
 }
 
 #[test]

@@ -89,8 +89,13 @@ fn the_overlay_switches_strategies_and_leaves_the_picture_as_it_was() {
     let (mut desktop, expected) = (Desktop::open(&mut folder.command(view), "1"), folder.picture("expected.png"));
     desktop.xdo("key F1");
     desktop.until("the overlay", |desktop| difference(&desktop.pixels(400 * 200), &expected) > 20.0);
-    let mut switches =
-        vec![(120, 60, "committed serial"), (200, 84, "committed parallel"), (268, 84, "committed indirect")];
+    desktop.until_title_has("placed indirect");
+    let mut switches = vec![
+        (120, 84, "placed serial"),
+        (120, 60, "committed serial"),
+        (200, 84, "committed parallel"),
+        (268, 84, "committed indirect"),
+    ];
     let reserved = Strategy { memory: MemoryStrategy::Reserved, ..Strategy::default() };
     switches.extend(is_possible(reserved).then_some((268, 60, "reserved indirect")));
     for (x, y, strategy) in switches {

@@ -27,8 +27,9 @@ pub fn run(args: &BenchArgs) -> Result<()> {
         let instance = Instance::new(None, layers)?;
         let device = gpu::open(&instance, None, &args.common)?;
         let (conditions, mut combinations, mut skipped) = (conditions(args, &plan, &device), Vec::new(), Vec::new());
+        let strategies = plan::strategies(args, device.adapter());
         for combination in
-            plan.workloads.iter().flat_map(|workload| plan.strategies.iter().map(move |&strategy| (workload, strategy)))
+            plan.workloads.iter().flat_map(|workload| strategies.iter().map(move |&strategy| (workload, strategy)))
         {
             match combination.1.refusal(device.adapter()) {
                 Some(reason) => skipped.push(Skipped { setting: setting(combination), reason: reason.into() }),
@@ -36,7 +37,7 @@ pub fn run(args: &BenchArgs) -> Result<()> {
             }
         }
         if combinations.is_empty() {
-            plan.strategies[0].check(device.adapter())?;
+            strategies[0].check(device.adapter())?;
         }
         drop(device);
 

@@ -7,13 +7,12 @@ use crate::app::cli::{BenchArgs, StrategyArgs, Switch};
 use crate::app::gpu;
 use crate::app::scene::{self, POSES_PER_SECOND, Scene};
 use crate::bench::{self, Preset, Workload};
-use crate::gpu::MemoryStrategy;
+use crate::gpu::{Adapter, MemoryStrategy};
 use crate::graph::RecordStrategy;
 use crate::render::{Shot, Strategy};
 
 pub struct Plan {
     pub workloads: Vec<Workload>,
-    pub strategies: Vec<Strategy>,
     /// The frame of each `--shot`, and of `--capture`.
     pub kept: Vec<usize>,
     pub captured: usize,
@@ -60,14 +59,13 @@ impl Plan {
         };
         Ok(Self {
             workloads,
-            strategies: combinations(args),
             kept: args.shot.iter().map(|(pose, _)| frame_of("--shot", *pose)).collect::<Result<_>>()?,
             captured: frame_of("--capture-frame", common.capture_frame.unwrap_or(0))?,
         })
     }
 }
 
-fn combinations(args: &BenchArgs) -> Vec<Strategy> {
+pub fn strategies(args: &BenchArgs, adapter: &Adapter) -> Vec<Strategy> {
     /// What was listed, or else every value or the default one.
     fn values<T: ValueEnum>(listed: &[T], sweeps: bool, default: T) -> Vec<T> {
         match (listed.is_empty(), sweeps) {
@@ -78,21 +76,20 @@ fn combinations(args: &BenchArgs) -> Vec<Strategy> {
     }
     let stresses_draws = args.preset == Some(Preset::Draws);
     let stresses_memory = matches!(args.preset, Some(Preset::Streaming | Preset::Allocations));
-    let mut all = Vec::new();
+    let (mut all, fastest) = (Vec::new(), Strategy::fastest_on(adapter));
     for instancing in values(&args.instancing, false, if stresses_draws { Switch::Off } else { Switch::On }) {
         for memory in values(&args.memory, stresses_memory, MemoryStrategy::default()) {
-            for record in values(&args.record, stresses_draws, RecordStrategy::default()) {
+            let unasked = StrategyArgs { memory, record: None, threads: None, instancing };
+            let usual = gpu::strategy(unasked, &args.common, fastest);
+            for record in values(&args.record, stresses_draws, usual.record) {
                 // The others have one thread, so they run once however many counts are listed.
                 let threads = match record {
                     RecordStrategy::Parallel if args.threads.is_empty() => vec![None],
                     RecordStrategy::Parallel => args.threads.iter().copied().map(Some).collect(),
                     _ => vec![Some(1)],
                 };
-                all.extend(
-                    threads.into_iter().map(|threads| {
-                        gpu::strategy(StrategyArgs { memory, record, threads, instancing }, &args.common)
-                    }),
-                );
+                let asked = |threads| StrategyArgs { record: Some(record), threads, ..unasked };
+                all.extend(threads.into_iter().map(|threads| gpu::strategy(asked(threads), &args.common, usual)));
             }
         }
     }

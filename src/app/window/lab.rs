@@ -50,7 +50,8 @@ impl<'a> Lab<'a> {
         args: &'a ViewArgs,
         layers: Layers<'a>,
     ) -> Result<Self> {
-        let (screen, strategy) = (Screen::open(prepared, window, args)?, gpu::strategy(args.strategy, &args.common));
+        let screen = Screen::open(prepared, window, args)?;
+        let strategy = gpu::strategy(args.strategy, &args.common, Strategy::fastest_on(screen.device.adapter()));
         Ok(Self {
             interface: Interface::new(window),
             panel: Panel::new(args.overlay),
@@ -119,7 +120,7 @@ impl<'a> Lab<'a> {
             screen.device.replaced_shaders.lock().clone_from(&shaders);
             // It may be another GPU.
             if self.wishes.strategy.refusal(screen.device.adapter()).is_some() {
-                self.wishes.strategy = Strategy::default();
+                self.wishes.strategy = Strategy::fastest_on(screen.device.adapter());
             }
             self.screen = Some(screen);
             if self.rebuild(self.wishes.strategy).is_ok() {

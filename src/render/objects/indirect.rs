@@ -1,12 +1,14 @@
 //! Culling on the GPU. For each view, one pass fills the buckets and one turns them into draws, so the CPU's work does
 //! not depend on the number of objects. Every bucket has room for all the objects that could go into it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use glam::UVec3;
+use rayon::prelude::*;
 
-use super::{Catalogue, Sight};
+use super::{Catalogue, Chosen, Sight};
 use crate::gpu::{Buffer, BufferSlice, INDIRECT_COMMAND_BYTES, IndirectDraws, Location, Pipeline, vk};
 use crate::graph::{Bindings, Draws, Graph};
 use crate::math::Aabb;
@@ -17,16 +19,28 @@ use crate::world::population::{Kind, Population};
 /// In a row of a dispatch, on any device.
 const MOST_GROUPS: u32 = 65_535;
 
+/// In all buckets together: enough for the largest forest, and 64 MiB.
+const MOST_ENTRIES: u64 = 16 << 20;
+const _: () = assert!(MOST_ENTRIES <= FIRST_UNLISTED as u64);
+
 /// One catalogue on the GPU.
 struct Tables {
     bindings: Bindings,
     parts: u32,
-    /// For each batch that has parts: its first command, how many there can be, and the number of their count.
-    batches: Vec<Option<[u64; 3]>>,
+    batches: Vec<BatchRoom>,
     /// The lengths that the shared buffers need.
     entries: u64,
     commands: u64,
     counts: u64,
+}
+
+/// Where a batch's draws are written.
+struct BatchRoom {
+    commands: Range<u64>,
+    /// The number of their count.
+    counter: u64,
+    /// No object that is smaller on the screen has a part in it.
+    least_px: f32,
 }
 
 /// All views use the same buffers, one after the other.
@@ -42,65 +56,74 @@ pub struct Culler {
 }
 
 impl Culler {
-    /// It takes over the pipelines of an `earlier` one.
+    /// It takes over the pipelines and buffers of an `earlier` one. There is none if the lists would be too long; the
+    /// CPU's are only as long as what is seen.
     pub fn new(
         graph: &mut Graph,
         population: &Population<impl Kind>,
         catalogues: &[Catalogue; 2],
         instancing: bool,
         earlier: Option<Self>,
-    ) -> Result<Self> {
+    ) -> Result<Option<Self>> {
         use vk::BufferUsageFlags as Usage;
+        let (census, device) = (population.census(), graph.device().clone());
+        let rooms = catalogues.each_ref().map(|catalogue| room_in_buckets(catalogue, &census));
+        if rooms.iter().any(|room| room.iter().sum::<u64>() > MOST_ENTRIES) {
+            return Ok(None);
+        }
+        let mut tables = |sight: usize| Tables::new(graph, &catalogues[sight], &rooms[sight], instancing);
+        let tables = [tables(0)?, tables(1)?];
+        let most = |length: fn(&Tables) -> u64| tables.iter().map(length).fold(1, u64::max);
+        let command_bytes = INDIRECT_COMMAND_BYTES * most(|tables| tables.commands);
+        if command_bytes > device.limits().max_storage_buffer_range.into() {
+            return Ok(None);
+        }
+
         let extents = Vec::from_iter(population.kinds().iter().map(Kind::extent));
-        let census = population.census();
-        let groups = Vec::from_iter(population.objects().chunks(CULL_GROUP as usize).map(|group| {
+        let groups = Vec::from_par_iter(population.objects().par_chunks(CULL_GROUP as usize).map(|group| {
             let bounds = group.iter().map(|object| object.bounds(&extents[object.kind as usize])).reduce(Aabb::hull);
             let Aabb { min, max } = bounds.expect("no chunk is empty");
             // A metre covers the rounding to f32.
             Group { low: (min - 1.0).as_vec3().extend(0.0), high: (max + 1.0).as_vec3().extend(0.0) }
         }));
-        let [seen, casting] = catalogues;
-        let tables =
-            [Tables::new(graph, seen, &census, instancing)?, Tables::new(graph, casting, &census, instancing)?];
-
-        let device = graph.device().clone();
-        let buffer = |name, length: fn(&Tables) -> u64, unit: u64, usage| {
-            let (bytes, most) =
-                (unit * tables.iter().map(length).fold(1, u64::max), device.limits().max_storage_buffer_range);
-            ensure!(
-                bytes <= most.into(),
-                "{name} would take {} MiB, past this device's {} MiB; use fewer objects, --instancing on, or another --record",
-                bytes >> 20,
-                most >> 20
-            );
-            Ok(Buffer::new(&device, name, bytes, Usage::STORAGE_BUFFER | usage, Location::GpuOnly)?.whole())
+        let buffer = |name, bytes: u64, usage, own: fn(&Self) -> &BufferSlice| {
+            let new = || Buffer::new(&device, name, bytes, Usage::STORAGE_BUFFER | usage, Location::GpuOnly);
+            let kept = earlier.as_ref().map(own).filter(|buffer| (bytes..4 * bytes).contains(&buffer.size));
+            kept.cloned().map_or_else(|| new().map(|buffer| buffer.whole()), Ok)
         };
-        let (cull, write_commands) = match earlier {
-            Some(Self { cull, write_commands, .. }) => (cull, write_commands),
+        let (cull, write_commands) = match &earlier {
+            Some(Self { cull, write_commands, .. }) => (cull.clone(), write_commands.clone()),
             None => {
                 (Pipeline::compute(&device, &OBJECTS_CULL_COMP)?, Pipeline::compute(&device, &OBJECTS_COMMANDS_COMP)?)
             }
         };
-        Ok(Self {
+        let counting = Usage::INDIRECT_BUFFER | Usage::TRANSFER_DST;
+        Ok(Some(Self {
             groups: graph.constant_buffer("object groups", &groups)?,
-            chosen: buffer("chosen objects", |tables| tables.entries, 4, Usage::empty())?,
-            counts: buffer("draw counts", |tables| tables.counts, 4, Usage::INDIRECT_BUFFER | Usage::TRANSFER_DST)?,
-            commands: buffer(
-                "draw commands",
-                |tables| tables.commands,
-                INDIRECT_COMMAND_BYTES,
-                Usage::INDIRECT_BUFFER,
-            )?,
+            chosen: buffer("chosen objects", 4 * most(|tables| tables.entries), Usage::empty(), |own| &own.chosen)?,
+            counts: buffer("draw counts", 4 * most(|tables| tables.counts), counting, |own| &own.counts)?,
+            commands: buffer("draw commands", command_bytes, Usage::INDIRECT_BUFFER, |own| &own.commands)?,
             cull,
             write_commands,
             tables,
-        })
+        }))
     }
 
-    /// Declares the passes for the view, objects and occluder in `bindings`. Returns the chosen objects and each
-    /// batch's draws, which hold until the next call.
-    pub fn cull(&self, graph: &mut Graph, sight: Sight, bindings: &Bindings) -> (BufferSlice, Vec<Draws>) {
+    /// Declares the passes for the view, objects and occluder in `bindings`, unless nothing of `largest_px` is drawn at
+    /// all. Returns the chosen objects and each batch's draws, which hold until the next call.
+    pub fn cull(&self, graph: &mut Graph, sight: Sight, largest_px: f32, bindings: &Bindings) -> Chosen {
         let tables = &self.tables[sight as usize];
+        let draws = Vec::from_iter(tables.batches.iter().map(|BatchRoom { commands, counter, least_px }| {
+            let [start, end] = [commands.start, commands.end].map(|command| command * INDIRECT_COMMAND_BYTES);
+            if start == end || largest_px <= *least_px {
+                return Draws::Listed(Vec::new());
+            }
+            let (commands, count) = (self.commands.part(start, end - start), self.counts.part(4 * counter, 4));
+            Draws::Indirect(IndirectDraws { commands, count })
+        }));
+        if draws.iter().all(|draws| draws.calls() == 0) {
+            return (self.chosen.clone(), draws);
+        }
         let bindings = (bindings.clone().and(&tables.bindings))
             .buffer(SLOT_GROUPS, self.groups.clone())
             .buffer(SLOT_CHOSEN, self.chosen.clone())
@@ -115,26 +138,29 @@ impl Culler {
             bindings,
             UVec3::new(tables.parts.min(MOST_GROUPS), tables.parts.div_ceil(MOST_GROUPS), 1),
         );
-        let draws = tables.batches.iter().map(|batch| match *batch {
-            Some([first, most, counter]) => Draws::Indirect(IndirectDraws {
-                commands: self.commands.part(first * INDIRECT_COMMAND_BYTES, most * INDIRECT_COMMAND_BYTES),
-                count: self.counts.part(4 * counter, 4),
-            }),
-            None => Draws::Listed(Vec::new()),
-        });
-        (self.chosen.clone(), draws.collect())
+        (self.chosen.clone(), draws)
     }
 }
 
+/// `census` has the number of objects of each kind.
+fn room_in_buckets(catalogue: &Catalogue, census: &[u32]) -> Vec<u64> {
+    let mut room = vec![0; catalogue.buckets as usize];
+    for (shape, &objects) in catalogue.shapes.iter().zip(census) {
+        let pieces = catalogue.forms_of(shape).iter().flat_map(|form| catalogue.pieces_of(form));
+        pieces.for_each(|piece| room[piece.bucket as usize] += u64::from(objects));
+    }
+    room
+}
+
 impl Tables {
-    /// `census` has the number of objects of each kind.
-    fn new(graph: &mut Graph, catalogue: &Catalogue, census: &[u32], instancing: bool) -> Result<Self> {
-        let mut room = vec![0; catalogue.buckets as usize];
-        for (shape, objects) in catalogue.shapes.iter().zip(census) {
-            let pieces = catalogue.forms_of(shape).iter().flat_map(|form| catalogue.pieces_of(form));
-            pieces.for_each(|piece| room[piece.bucket as usize] += objects);
+    fn new(graph: &mut Graph, catalogue: &Catalogue, room: &[u64], instancing: bool) -> Result<Self> {
+        let mut least_px = vec![f32::INFINITY; room.len()];
+        for form in &catalogue.forms {
+            for piece in catalogue.pieces_of(form) {
+                least_px[piece.bucket as usize] = form.least_px.min(least_px[piece.bucket as usize]);
+            }
         }
-        let starts = Vec::from_iter(room.iter().scan(0, |end, room| Some(std::mem::replace(end, *end + room))));
+        let starts = Vec::from_iter(room.iter().scan(0, |end, room| Some(std::mem::replace(end, *end + *room as u32))));
         let pieces = Vec::from_iter(
             catalogue.pieces.iter().map(|piece| Piece { first_entry: starts[piece.bucket as usize], ..*piece }),
         );
@@ -143,7 +169,7 @@ impl Tables {
         for (counter, batch) in (catalogue.buckets..).zip(&catalogue.batches) {
             let (first_command, objects_per_draw) = (commands, batch.made_of.objects_per_draw(instancing));
             for (bucket, elements) in &batch.parts {
-                commands += u64::from(room[*bucket as usize].div_ceil(objects_per_draw));
+                commands += room[*bucket as usize].div_ceil(objects_per_draw.into());
                 parts.push(Part {
                     made_of: batch.made_of as u32,
                     first_element: elements.start,
@@ -155,11 +181,15 @@ impl Tables {
                     first_command: first_command as u32,
                 });
             }
-            batches.push((commands > first_command).then_some([
-                first_command,
-                commands - first_command,
-                counter.into(),
-            ]));
+            batches.push(BatchRoom {
+                commands: first_command..commands,
+                counter: counter.into(),
+                least_px: batch
+                    .parts
+                    .iter()
+                    .map(|(bucket, _)| least_px[*bucket as usize])
+                    .fold(f32::INFINITY, f32::min),
+            });
         }
         let bindings = Bindings::default()
             .buffer(SLOT_SHAPES, graph.constant_buffer("object shapes", &catalogue.shapes)?)
@@ -167,7 +197,7 @@ impl Tables {
             .buffer(SLOT_PIECES, graph.constant_buffer("object pieces", &pieces)?)
             .buffer(SLOT_GATES, graph.constant_buffer("object gates", &catalogue.gates)?)
             .buffer(SLOT_PARTS, graph.constant_buffer("object parts", &parts)?);
-        let (entries, counts) = (room.iter().copied().map(u64::from).sum(), (room.len() + batches.len()) as u64);
+        let (entries, counts) = (room.iter().sum(), (room.len() + batches.len()) as u64);
         Ok(Self { bindings, parts: parts.len() as u32, batches, entries, commands, counts })
     }
 }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use glam::Vec2;
+use rayon::prelude::*;
 
 pub use catalogue::{Batch, Catalogue, Gated, MadeOf, Stage, Threshold, card_indices};
 pub use pyramid::Pyramid;
@@ -26,8 +27,8 @@ use crate::world::Object;
 use crate::world::population::{Kind, Population, Stand};
 use indirect::Culler;
 
-/// Stands are split until they span less than this angle, in radians, to find where shadows may fall.
-const RECEIVER_ANGLE: f64 = 1.2;
+/// For a rough idea of what a view sees, stands are split until they span less than this angle, in radians.
+const COARSE_ANGLE: f64 = 1.2;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sight {
@@ -76,11 +77,11 @@ impl Crowd {
             Some(Self { wardrobe, culler, pipelines, .. }) => (wardrobe, culler, pipelines),
             None => (dress(graph)?, None, Variants::default()),
         };
-        let objects =
-            graph.constant_buffer(name, &Vec::from_iter(population.objects().iter().map(layouts::Object::from)))?;
+        let objects = population.objects().par_iter().with_min_len(4096).map(layouts::Object::from);
+        let objects = graph.constant_buffer(name, &Vec::from_par_iter(objects))?;
         let culler = (record == RecordStrategy::Indirect)
             .then(|| Culler::new(graph, population, &wardrobe.catalogues, instancing, culler));
-        Ok(Some(Self { wardrobe, objects, instancing, culler: culler.transpose()?, pipelines }))
+        Ok(Some(Self { wardrobe, objects, instancing, culler: culler.transpose()?.flatten(), pipelines }))
     }
 
     /// The draws of the view that is in `bindings`, for a pass that must be declared before the next call. Without a
@@ -98,7 +99,10 @@ impl Crowd {
         let (catalogue, bindings) =
             (&self.wardrobe.catalogues[sight as usize], bindings.clone().buffer(SLOT_OBJECTS, self.objects.clone()));
         let chosen = match &self.culler {
-            Some(culler) => culler.cull(graph, sight, &bindings),
+            Some(culler) => {
+                let largest_px = graph.culling(|| largest_px(all, view));
+                culler.cull(graph, sight, largest_px, &bindings)
+            }
             None => {
                 let (chosen, batches) = graph
                     .culling(|| listed::cull(graph, catalogue, (population.objects(), all), view, self.instancing));
@@ -164,11 +168,27 @@ impl Wardrobe {
     }
 }
 
+/// No object of `stand` that `view` sees is larger on the screen.
+fn largest_px(stand: &Stand, view: &View) -> f32 {
+    if !view.sees(&stand.bounds) {
+        return 0.0;
+    }
+    let distance_m = stand.bounds.distance_to(view.eye);
+    match parts_of(stand, distance_m) {
+        Some([a, b]) => largest_px(a, view).max(largest_px(b, view)),
+        None => 1.01 * stand.largest_m / view.detail.footprint_m(distance_m) as f32,
+    }
+}
+
+fn parts_of(stand: &Stand, distance_m: f64) -> Option<&[Stand; 2]> {
+    stand.halves.as_deref().filter(|_| stand.bounds.size().max_element() > COARSE_ANGLE * distance_m)
+}
+
 /// Adds boxes around the objects of `stand` that `view` may see within `range_m`.
 pub fn find_receivers(stand: &Stand, view: &View, range_m: f64, receivers: &mut Vec<Aabb>) {
     let distance_m = stand.bounds.distance_to(view.eye);
     if distance_m < range_m && view.sees(&stand.bounds) {
-        match stand.halves.as_deref().filter(|_| stand.bounds.size().max_element() > RECEIVER_ANGLE * distance_m) {
+        match parts_of(stand, distance_m) {
             Some(halves) => halves.iter().for_each(|half| find_receivers(half, view, range_m, receivers)),
             None => receivers.push(stand.bounds),
         }

@@ -49,6 +49,11 @@ impl Pyramid {
         Ok(())
     }
 
+    /// Nothing is hidden until the next is built.
+    pub fn forget(&mut self) {
+        self.cells = None;
+    }
+
     /// Has what the last pyramid hides culled, in a view from `eye`.
     pub fn bind(&self, graph: &mut Graph, eye: DVec3, bindings: Bindings) -> Result<Bindings> {
         let Some((cells, view, picture)) = &self.cells else { return Ok(bindings) };
