@@ -164,7 +164,7 @@ fn at_each_change_of_form_the_outline_brightness_and_shadow_stay() {
     for &species in Species::value_variants() {
         let mut studio = Studio::new(&planted(grown(species), [FOOT].into_iter()));
         // Where each change happens at 1080p, and the sizes on either side of it.
-        let changes = [(60.0, [272.0, 224.0]), (125.0, [133.0, 108.0])];
+        let changes = [(77.0, [213.0, 175.0]), (125.0, [133.0, 108.0])];
         for (sun, (distance_m, sizes_px)) in
             [sun(150.0, 60.0), sun(260.0, 6.0)].into_iter().flat_map(|sun| changes.map(|change| (sun, change)))
         {

@@ -28,7 +28,7 @@ struct Forms {
 /// For a tree of 15 m at 1080p and 60°, the changes are over at 60 m and at 125 m, and bark is tessellated within 40 m.
 const SEEN: Forms = Forms {
     tessellated: Some(Threshold::sudden(350.0)),
-    full: Threshold { least_px: 230.0, fade: 0.15 },
+    full: Threshold { least_px: 180.0, fade: 0.15 },
     reduced: Threshold { least_px: 112.0, fade: 0.15 },
 };
 /// In a cascade's texels. Such a tree casts in full into the first cascade, and as an impostor into the others.
