@@ -42,7 +42,7 @@ void main() {
     vec2 slope = 0.3 * ripples(position, vec2(0.8, 0.6), 47, vec2(1, 0), width_m);
     if (width_m < 0.5) slope += 0.75 * (1 - 2 * width_m) * ripples(position, vec2(0.28, 0.96), 7.3, vec2(3, -2), width_m);
     slope *= breeze;
-    slope += 0.6 * waves(position, width_m).yz;
+    if (width_m < 1 + 10 * outdoors.waves_m) slope += 0.6 * waves(position, width_m).yz;
     vec3 normal = normalize(vec3(-slope.x, 1, -slope.y));
     float sunlit = sun_visibility(position, vec3(0, 1, 0), distance_m, footprint);
     if (SHOW != SHOW_LIT) {

@@ -11,11 +11,10 @@ layout(binding = SLOT_PARAMETERS) uniform WaterBlock {
 // The height and its slopes along X and Z, without waves that are too short for samples `spacing_m` apart.
 vec3 waves(vec3 position, float spacing_m) {
     vec3 sum = vec3(0);
+    // Leaving this loop early crashes Mesa 22's lavapipe.
     for (int i = 0; i < WAVE_COUNT; i++) {
         vec4 wave = swell[i];
         float height_m = wave.w * (1 - smoothstep(2 * PI / 8, 2 * PI / 3, spacing_m * length(wave.xy)));
-        // The rest are shorter still.
-        if (height_m == 0) break;
         float phase = dot(position.xz, wave.xy) + wave.z;
         sum += height_m * vec3(sin(phase), wave.xy * cos(phase));
     }

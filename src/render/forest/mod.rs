@@ -25,7 +25,7 @@ struct Forms {
     reduced: Threshold,
 }
 
-/// For a tree of 15 m at 1080p and 60°, the changes are over at 60 m and at 125 m, and bark is tessellated within 40 m.
+/// For a tree of 15 m at 1080p and 60°, the changes are over at 77 m and at 125 m, and bark is tessellated within 40 m.
 const SEEN: Forms = Forms {
     tessellated: Some(Threshold::sudden(350.0)),
     full: Threshold { least_px: 180.0, fade: 0.15 },
